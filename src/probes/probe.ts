@@ -1,0 +1,40 @@
+import type { Json, JsonObject } from '../common/json.js';
+
+/** A tool call as the model sees it: plain JSON, with secrets hidden. */
+export interface ShownCall {
+  readonly tool: string;
+  readonly arguments: Json;
+}
+
+export interface ProbeContext {
+  /** Aborts when the gate no longer needs the answer. */
+  signal: AbortSignal;
+  /** The call being judged. */
+  call: ShownCall;
+  /** Whether a field of this name is secret. The gate hides such fields; a probe must not search on them. */
+  isSecret(field: string): boolean;
+}
+
+/** Secrets that only a probe can recognise, such as the contents of a password field. */
+export interface ProbeSecrets {
+  /** Text to hide wherever it appears. */
+  values?: readonly string[];
+  /** Names of this call's top-level arguments that hold a secret. */
+  arguments?: readonly string[];
+}
+
+/** A read-only look at live state, which the model may ask for before it decides. */
+export interface Probe {
+  /** Letters, digits and underscores; by convention it starts with `env_`. */
+  readonly name: string;
+  /** One sentence for the model. */
+  readonly description: string;
+  /** JSON Schema of the arguments, which come from the model and are untrusted. */
+  readonly inputSchema: JsonObject;
+  /** Gives a JSON value. If it throws, the model is told the message and goes on. */
+  read(args: Record<string, unknown>, context: ProbeContext): unknown;
+  /** The part of a result that matters when two readings are compared. The default is all of it. */
+  fingerprint?(result: unknown): unknown;
+  /** Asked before each call is judged, with the call's real arguments. */
+  secrets?(call: ShownCall): ProbeSecrets | Promise<ProbeSecrets>;
+}

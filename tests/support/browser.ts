@@ -1,0 +1,18 @@
+import { build } from 'esbuild';
+import { chromium } from 'playwright-core';
+import { launchOptions } from '../../src/node/browser/chromium.js';
+
+export async function launchBrowser() {
+  return chromium.launch(await launchOptions());
+}
+
+/** Bundles TypeScript, whose imports start at the repository's root, into one browser module. */
+export async function bundle(contents) {
+  const { outputFiles } = await build({
+    stdin: { contents, resolveDir: process.cwd(), loader: 'ts' },
+    bundle: true,
+    format: 'esm',
+    write: false,
+  });
+  return outputFiles[0].text;
+}
