@@ -1,0 +1,85 @@
+import * as z from 'zod/mini';
+import type { Json } from '../../common/json.js';
+import { validate } from '../../common/validate.js';
+import { relativePath } from '../manifest.js';
+import { FileReader, readSmall, type Source, unlessAbsent } from '../source.js';
+import { decodeJson, invalidModel } from '../text.js';
+import { type Decoder, EMBEDDING, HEAD, parseDecoder, weightShapes } from './decoder.js';
+import { readHeader, type SourceTensor } from './safetensors.js';
+
+export const CONFIG = 'config.json';
+const INDEX = 'model.safetensors.index.json';
+export const WEIGHTS = 'model.safetensors';
+
+const index = z.object({ weight_map: z.record(z.string(), relativePath) });
+
+export interface WeightFile {
+  path: string;
+  size: number;
+  stamp: string;
+  sha256?: string;
+  /** Those that the network uses, in file order, named as in `weightShapes`. */
+  tensors: SourceTensor[];
+}
+
+/** A folder of safetensors, known from its config and headers alone. */
+export interface Checkpoint {
+  source: Source;
+  config: Json;
+  decoder: Decoder;
+  files: WeightFile[];
+}
+
+async function weightPaths(source: Source, signal?: AbortSignal): Promise<string[]> {
+  const bytes = await unlessAbsent(readSmall(source, INDEX, signal));
+  if (!bytes) return [WEIGHTS];
+  const { weight_map } = validate(index, decodeJson(bytes, INDEX), INDEX, 'model_invalid');
+  return [...new Set(Object.values(weight_map))].sort();
+}
+
+async function inspectFile(source: Source, path: string, signal?: AbortSignal): Promise<WeightFile> {
+  const info = await source.stat(path, signal);
+  const reader = new FileReader(source, path, { signal });
+  const { tensors, size } = await readHeader(reader).finally(() => reader.close());
+  if (info.size !== undefined && info.size !== size) {
+    throw invalidModel(`${path} of ${source.label} has ${info.size} bytes, but its header describes ${size}.`);
+  }
+  return { ...info, path, size, tensors };
+}
+
+/** Keeps the tensors that `decoder` uses, and refuses a checkpoint that holds other weights than those. */
+function matchWeights(files: WeightFile[], decoder: Decoder): WeightFile[] {
+  const wanted = weightShapes(decoder);
+  const hasEmbedding = files.some(({ tensors }) => tensors.some(({ name }) => name === `${EMBEDDING}.weight`));
+
+  function match(tensor: SourceTensor): SourceTensor[] {
+    let name = tensor.name.replace(/\.weight$/, '');
+    if (name.endsWith('.rotary_emb.inv_freq')) return [];
+    if (name === HEAD && decoder.tied) {
+      // Trainers store a tied matrix under either name, or under both.
+      if (hasEmbedding) return [];
+      name = EMBEDDING;
+    }
+    const shape = wanted.get(name);
+    if (!shape) throw invalidModel(`The weights hold ${tensor.name}, which ${CONFIG} has no place for.`);
+    if (shape.join() !== tensor.shape.join()) {
+      throw invalidModel(`${tensor.name} has the shape [${tensor.shape}], but ${CONFIG} calls for [${shape}].`);
+    }
+    wanted.delete(name);
+    return [{ ...tensor, name }];
+  }
+
+  const matched = files.map((file) => ({ ...file, tensors: file.tensors.flatMap(match) }));
+  const [missing] = wanted.keys();
+  if (missing) throw invalidModel(`The weights lack ${missing}.weight.`);
+  return matched.filter(({ tensors }) => tensors.length > 0);
+}
+
+export async function inspectCheckpoint(source: Source, signal?: AbortSignal): Promise<Checkpoint> {
+  const what = `${CONFIG} of ${source.label}`;
+  const config = decodeJson(await readSmall(source, CONFIG, signal), what);
+  const decoder = parseDecoder(config, what);
+  const files: WeightFile[] = [];
+  for (const path of await weightPaths(source, signal)) files.push(await inspectFile(source, path, signal));
+  return { source, config, decoder, files: matchWeights(files, decoder) };
+}

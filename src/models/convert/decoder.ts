@@ -1,0 +1,135 @@
+// What a Hugging Face config.json says about the network, and which weights that calls for.
+import * as z from 'zod/mini';
+import type { Json } from '../../common/json.js';
+import { validate } from '../../common/validate.js';
+import type { Architecture } from '../manifest.js';
+import { invalidModel } from '../text.js';
+
+const MAX_POSITIONS = 65_536;
+
+export const EMBEDDING = 'model.embed_tokens';
+export const HEAD = 'lm_head';
+
+const count = z.int().check(z.positive());
+const positive = z.number().check(z.positive());
+
+const llama3Scaling = z.object({
+  factor: positive,
+  low_freq_factor: positive,
+  high_freq_factor: positive,
+  original_max_position_embeddings: count,
+});
+
+const ropeSettings = z.looseObject({
+  rope_type: z.nullish(z.string()),
+  type: z.nullish(z.string()),
+  rope_theta: z.nullish(positive),
+  partial_rotary_factor: z.nullish(positive),
+});
+
+const kind = z.object({ model_type: z.string() });
+
+const settings = z.object({
+  architectures: z.nullish(z.array(z.string())),
+  num_hidden_layers: count.check(z.maximum(1024)),
+  num_attention_heads: count,
+  num_key_value_heads: z.nullish(count),
+  head_dim: z.nullish(count.check(z.maximum(512))),
+  hidden_size: count,
+  intermediate_size: count,
+  vocab_size: count,
+  max_position_embeddings: count,
+  rms_norm_eps: z.nullish(positive),
+  hidden_act: z.nullish(z.string()),
+  tie_word_embeddings: z.nullish(z.boolean()),
+  attention_bias: z.nullish(z.boolean()),
+  mlp_bias: z.nullish(z.boolean()),
+  use_sliding_window: z.nullish(z.boolean()),
+  layer_types: z.nullish(z.array(z.string())),
+  quantization_config: z.optional(z.unknown()),
+  partial_rotary_factor: z.nullish(positive),
+  rope_theta: z.nullish(positive),
+  rope_scaling: z.nullish(ropeSettings),
+  rope_parameters: z.nullish(ropeSettings),
+});
+
+export type Llama3Scaling = z.infer<typeof llama3Scaling>;
+
+export interface Decoder {
+  architecture: Architecture;
+  intermediateSize: number;
+  epsilon: number;
+  /** Qwen3 normalises each head's query and key. */
+  headNorms: boolean;
+  tied: boolean;
+  ropeTheta: number;
+  ropeScaling?: Llama3Scaling;
+}
+
+export function parseDecoder(json: Json, what: string): Decoder {
+  const refuse = (feature: string): never => {
+    throw invalidModel(`${what} asks for ${feature}, which cannot be converted.`);
+  };
+  const family = validate(kind, json, what, 'model_invalid').model_type;
+  if (family !== 'qwen3' && family !== 'llama') refuse(`the model type "${family}" (not qwen3 or llama)`);
+  const config = validate(settings, json, what, 'model_invalid');
+  const rope = config.rope_scaling ?? config.rope_parameters ?? {};
+  const ropeType = rope.rope_type ?? rope.type ?? 'default';
+  const heads = config.num_attention_heads;
+  const kvHeads = config.num_key_value_heads ?? heads;
+  const headDim = config.head_dim ?? (family === 'qwen3' ? 128 : config.hidden_size / heads);
+
+  if (config.architectures?.some((name) => !name.endsWith('ForCausalLM'))) refuse(config.architectures.join(', '));
+  if (config.quantization_config) refuse('weights that are already quantised (use the BF16 release)');
+  if ((config.hidden_act ?? 'silu') !== 'silu') refuse(`the activation "${config.hidden_act}"`);
+  if (config.attention_bias || config.mlp_bias) refuse('biases');
+  if (config.use_sliding_window || config.layer_types?.some((type) => type !== 'full_attention')) {
+    refuse('sliding-window attention');
+  }
+  if (ropeType !== 'default' && ropeType !== 'llama3') refuse(`"${ropeType}" rope scaling`);
+  if ((rope.partial_rotary_factor ?? config.partial_rotary_factor ?? 1) !== 1) refuse('partial rotary embeddings');
+  if (headDim % 16 !== 0) refuse(`heads of size ${headDim} (not a multiple of 16)`);
+  if (heads % kvHeads !== 0) refuse(`${heads} heads on ${kvHeads} key-value heads`);
+
+  return {
+    architecture: {
+      layers: config.num_hidden_layers,
+      heads,
+      kvHeads,
+      headDim,
+      hiddenSize: config.hidden_size,
+      vocabSize: config.vocab_size,
+      maxPositions: Math.min(config.max_position_embeddings, MAX_POSITIONS),
+    },
+    intermediateSize: config.intermediate_size,
+    epsilon: config.rms_norm_eps ?? 1e-6,
+    headNorms: family === 'qwen3',
+    tied: config.tie_word_embeddings ?? false,
+    ropeTheta: rope.rope_theta ?? config.rope_parameters?.rope_theta ?? config.rope_theta ?? 10_000,
+    ...(ropeType === 'llama3' && { ropeScaling: validate(llama3Scaling, rope, what, 'model_invalid') }),
+  };
+}
+
+/** The shape of each weight, by its name without `.weight`. */
+export function weightShapes({ architecture, intermediateSize, headNorms, tied }: Decoder): Map<string, number[]> {
+  const { layers, heads, kvHeads, headDim, hiddenSize, vocabSize } = architecture;
+  const layer: Record<string, number[]> = {
+    input_layernorm: [hiddenSize],
+    'self_attn.q_proj': [heads * headDim, hiddenSize],
+    'self_attn.k_proj': [kvHeads * headDim, hiddenSize],
+    'self_attn.v_proj': [kvHeads * headDim, hiddenSize],
+    'self_attn.o_proj': [hiddenSize, heads * headDim],
+    ...(headNorms && { 'self_attn.q_norm': [headDim], 'self_attn.k_norm': [headDim] }),
+    post_attention_layernorm: [hiddenSize],
+    'mlp.gate_proj': [intermediateSize, hiddenSize],
+    'mlp.up_proj': [intermediateSize, hiddenSize],
+    'mlp.down_proj': [hiddenSize, intermediateSize],
+  };
+  const shapes = new Map([[EMBEDDING, [vocabSize, hiddenSize]]]);
+  for (let index = 0; index < layers; index++) {
+    for (const [name, shape] of Object.entries(layer)) shapes.set(`model.layers.${index}.${name}`, shape);
+  }
+  shapes.set('model.norm', [hiddenSize]);
+  if (!tied) shapes.set(HEAD, [vocabSize, hiddenSize]);
+  return shapes;
+}

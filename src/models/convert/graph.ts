@@ -1,0 +1,113 @@
+// The forward pass of a Qwen3 or Llama decoder, for a batch of one.
+import { EMBEDDING, HEAD } from './decoder.js';
+import { type FloatType, GraphBuilder } from './graph-builder.js';
+import { ELEMENT_TYPES, encodeModel } from './onnx.js';
+import type { Part, Plan } from './plan.js';
+import { BLOCK } from './quantize.js';
+
+/** The two levels that each byte of codes stands for. */
+const LEVELS = Float32Array.from({ length: 512 }, (_, index) => ((index >> (index % 2 ? 5 : 1)) & 15) - 8);
+
+/** `locations` names the plan's shards, in order. */
+export function encodeGraph(plan: Plan, float: FloatType, locations: readonly string[]): Uint8Array {
+  const { architecture, epsilon, headNorms, tied } = plan.checkpoint.decoder;
+  const { layers, heads, kvHeads, headDim, hiddenSize, vocabSize } = architecture;
+  const g = new GraphBuilder(float, locations);
+  const allParts = plan.shards.flatMap(({ parts }) => parts);
+  const partsOf = (weight: string): Part[] => allParts.filter((part) => part.weight === weight);
+
+  // Gathers from the very tensors that a tied head multiplies by.
+  function lookUp({ values, scales, rows, columns }: Part, ids: string): string {
+    if (!scales) return g.op('Gather', [g.stored(values), ids]);
+    const blocks = columns / BLOCK;
+    // Spelled out, since onnxruntime-web's WebGPU build cannot run GatherBlockQuantized on wasm.
+    const bytes = g.cast(g.op('Gather', [g.stored(values), ids]), 'int32');
+    const levels = g.reshape(g.op('Gather', [g.table('levels', [256, 2], LEVELS), bytes]), [-1, blocks, BLOCK]);
+    const steps = g.reshape(g.op('Gather', [g.floats(scales), ids]), [-1, blocks, 1]);
+    return g.reshape(g.op('Mul', [levels, steps]), [1, -1, hiddenSize]);
+  }
+
+  /** Each part looks up every token, clipped to its rows; the last part that starts at or before a token wins. */
+  function embed(ids: string): string {
+    const parts = partsOf(EMBEDDING);
+    if (parts.length === 1) return lookUp(parts[0] as Part, ids);
+    const column = g.reshape(ids, [1, -1, 1]);
+    let embedded = '';
+    for (const part of parts) {
+      const first = g.integers(part.firstRow);
+      const found = lookUp(part, g.op('Clip', [g.op('Sub', [ids, first]), g.integers(0), g.integers(part.rows - 1)]));
+      embedded = embedded ? g.op('Where', [g.op('Less', [column, first]), embedded, found]) : found;
+    }
+    return embedded;
+  }
+
+  function project(input: string, weight: string): string {
+    const outputs = partsOf(weight).map(({ values, scales, rows, columns }) => {
+      if (!scales) return g.op('MatMul', [input, g.op('Transpose', [g.stored(values)])]);
+      const attributes = { K: columns, N: rows, bits: 4, block_size: BLOCK };
+      return g.op('MatMulNBits', [input, g.stored(values), g.floats(scales)], attributes);
+    });
+    return outputs.length === 1 ? (outputs[0] as string) : g.op('Concat', outputs, { axis: 2 });
+  }
+
+  function normalise(input: string, weight: string): string {
+    const gain = g.floats((partsOf(weight)[0] as Part).values);
+    return g.op('SimplifiedLayerNormalization', [input, gain], { axis: 2, epsilon: { float: epsilon }, stash_type: 1 });
+  }
+
+  // Lengths come from the mask, never from the past: one preallocated buffer may be both past and present.
+  const length = g.op('Shape', ['attention_mask'], { start: 1 });
+  const lastPosition = g.cast(g.op('Sub', [length, g.integers(1)]), 'int32');
+  const totalLength = g.cast(g.op('Squeeze', [length]), 'int32');
+  const positions = [lastPosition, totalLength, g.floats(plan.rope.cos), g.floats(plan.rope.sin)];
+
+  function attend(input: string, layer: number): string {
+    const prefix = `model.layers.${layer}.self_attn`;
+    const rotatable = (kind: 'q' | 'k', count: number): string => {
+      const projected = project(input, `${prefix}.${kind}_proj`);
+      if (!headNorms) return projected;
+      const normalised = normalise(g.reshape(projected, [1, -1, headDim]), `${prefix}.${kind}_norm`);
+      return g.reshape(normalised, [1, -1, count * headDim]);
+    };
+    const cache = (stem: string, ports: 'inputs' | 'outputs'): string[] =>
+      ['key', 'value'].map((kind) => {
+        const name = `${stem}.${layer}.${kind}`;
+        g.graph[ports].push({ name, type: float, shape: [1, kvHeads, `${stem}_length`, headDim] });
+        return name;
+      });
+    const fresh = [rotatable('q', heads), rotatable('k', kvHeads), project(input, `${prefix}.v_proj`)];
+    const attended = g.op(
+      'GroupQueryAttention',
+      [...fresh, ...cache('past_key_values', 'inputs'), ...positions],
+      { num_heads: heads, kv_num_heads: kvHeads, do_rotary: 1 },
+      cache('present', 'outputs'),
+    );
+    return project(attended, `${prefix}.o_proj`);
+  }
+
+  function feedForward(input: string, prefix: string): string {
+    const gate = project(input, `${prefix}.gate_proj`);
+    const silu = g.op('Mul', [gate, g.op('Sigmoid', [gate])]);
+    return project(g.op('Mul', [silu, project(input, `${prefix}.up_proj`)]), `${prefix}.down_proj`);
+  }
+
+  g.graph.inputs.push(
+    { name: 'input_ids', type: 'int64', shape: [1, 'new_length'] },
+    { name: 'attention_mask', type: 'int64', shape: [1, 'total_length'] },
+  );
+  g.graph.outputs.push({ name: 'logits', type: 'float32', shape: [1, 1, vocabSize] });
+
+  let hidden = embed('input_ids');
+  for (let layer = 0; layer < layers; layer++) {
+    const prefix = `model.layers.${layer}`;
+    hidden = g.op('Add', [hidden, attend(normalise(hidden, `${prefix}.input_layernorm`), layer)]);
+    hidden = g.op('Add', [
+      hidden,
+      feedForward(normalise(hidden, `${prefix}.post_attention_layernorm`), `${prefix}.mlp`),
+    ]);
+  }
+  const last = g.op('Slice', [hidden, g.integers([-1]), g.integers([2 ** 31 - 1]), g.integers([1])]);
+  const scores = project(normalise(last, 'model.norm'), tied ? EMBEDDING : HEAD);
+  g.graph.nodes.push({ op: 'Cast', inputs: [scores], outputs: ['logits'], attributes: { to: ELEMENT_TYPES.float32 } });
+  return encodeModel(g.graph);
+}

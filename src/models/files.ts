@@ -1,0 +1,24 @@
+import { SeadError } from '../common/errors.js';
+import type { Folder } from './folder.js';
+import { type Manifest, shardPath } from './manifest.js';
+import { invalidModel } from './text.js';
+
+/** A whole converted model, ready to load. */
+export interface ModelFiles {
+  manifest: Manifest;
+  /** Takes a key of `manifest.files`, or one of `manifest.shards`. The caller owns the bytes. */
+  read(path: string): Promise<Uint8Array>;
+  /** Set when the files are on Node's disk, where onnxruntime-node opens a graph by its path. */
+  directory?: string;
+}
+
+export function modelFiles(manifest: Manifest, folder: Folder): ModelFiles {
+  async function read(name: string): Promise<Uint8Array> {
+    const path = manifest.shards.includes(name) ? shardPath(name) : name;
+    if (!Object.hasOwn(manifest.files, path)) throw invalidModel(`${manifest.name} has no file ${name}.`);
+    const bytes = await folder.read(path);
+    if (bytes && bytes.length === manifest.files[path]?.size) return bytes;
+    throw new SeadError('storage_failed', `${path} of ${manifest.name} changed while it was loading. Load it again.`);
+  }
+  return { manifest, read, ...(folder.directory && { directory: folder.directory }) };
+}

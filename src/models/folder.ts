@@ -1,0 +1,47 @@
+import { digest } from './bytes.js';
+import { type FileEntry, MANIFEST, type Manifest, parseManifest } from './manifest.js';
+
+/** Where a converted model is kept. Failures are `storage_failed`. */
+export interface Folder {
+  /** Its path, if it is on Node's disk. */
+  readonly directory?: string;
+  read(path: string): Promise<Uint8Array | undefined>;
+  size(path: string): Promise<number | undefined>;
+  /** Writes all of `bytes`, or leaves the old content. */
+  write(path: string, bytes: Uint8Array): Promise<void>;
+  remove(path: string): Promise<void>;
+}
+
+export function memoryFolder(): Folder {
+  const files = new Map<string, Uint8Array>();
+  return {
+    read: async (path) => files.get(path)?.slice(),
+    size: async (path) => files.get(path)?.length,
+    write: async (path, bytes) => void files.set(path, bytes.slice()),
+    remove: async (path) => void files.delete(path),
+  };
+}
+
+export async function entryOf(bytes: Uint8Array): Promise<FileEntry> {
+  return { size: bytes.length, sha256: await digest(bytes) };
+}
+
+export async function matches(bytes: Uint8Array, { size, sha256 }: FileEntry): Promise<boolean> {
+  return bytes.length === size && (await digest(bytes)) === sha256;
+}
+
+/** The file, if it is there and has the size and hash of `entry`. */
+export async function readIntact(folder: Folder, path: string, entry: FileEntry): Promise<Uint8Array | undefined> {
+  const bytes = await folder.read(path);
+  return bytes && (await matches(bytes, entry)) ? bytes : undefined;
+}
+
+/** The manifest is written last, so a folder without a readable one holds no model. */
+export async function storedManifest(folder: Folder): Promise<Manifest | undefined> {
+  const bytes = await folder.read(MANIFEST);
+  try {
+    return bytes && parseManifest(bytes, MANIFEST);
+  } catch {
+    return undefined;
+  }
+}

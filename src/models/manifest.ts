@@ -1,0 +1,86 @@
+import * as z from 'zod/mini';
+import { isObject } from '../common/json.js';
+import { validate } from '../common/validate.js';
+import { decodeJson, invalidModel } from './text.js';
+
+export const MANIFEST = 'sead-model.json';
+export const PROMPT = 'prompt.txt';
+export const FORMAT_VERSION = 1;
+
+/** Each file is held in memory whole, so a manifest may not ask for more than this. */
+const MAX_FILE_BYTES = 2 ** 30;
+
+const count = z.int().check(z.positive());
+const natural = z.int().check(z.nonnegative());
+
+/** No part starts or ends with a dot, so a path stays in its folder as a URL and on every file system. */
+export const relativePath = z
+  .string()
+  .check(
+    z.maxLength(200),
+    z.regex(/^\w[\w.-]*(?<!\.)(\/\w[\w.-]*(?<!\.))*$/, 'expected a plain path inside the folder'),
+  );
+
+export const fileEntry = z.object({
+  size: natural.check(z.maximum(MAX_FILE_BYTES)),
+  sha256: z.string().check(z.regex(/^[0-9a-f]{64}$/)),
+});
+
+const architecture = z.object({
+  layers: count,
+  heads: count,
+  kvHeads: count,
+  headDim: count,
+  hiddenSize: count,
+  vocabSize: count,
+  maxPositions: count,
+});
+
+const tensorEntry = z.object({
+  name: z.string(),
+  type: z.enum(['uint8', 'float16', 'float32']),
+  shape: z.array(count),
+  /** An index into `shards`. */
+  shard: natural,
+  offset: natural,
+  size: count,
+});
+
+const manifest = z.object({
+  version: z.literal(FORMAT_VERSION),
+  name: z.string(),
+  source: z.string(),
+  standIn: z.boolean(),
+  architecture,
+  parameters: count,
+  eosTokenIds: z.array(natural),
+  graphs: z.object({ q4: z.optional(relativePath), q4f16: z.optional(relativePath), f32: z.optional(relativePath) }),
+  /** External-data locations, as the graphs name them. */
+  shards: z.array(relativePath),
+  files: z.record(relativePath, fileEntry),
+  tensors: z.array(tensorEntry),
+});
+
+export type Architecture = z.infer<typeof architecture>;
+export type FileEntry = z.infer<typeof fileEntry>;
+export type TensorEntry = z.infer<typeof tensorEntry>;
+export type Manifest = z.infer<typeof manifest>;
+
+/** Where a shard lies in the folder: ONNX looks for external data beside the graph. */
+export function shardPath(location: string): string {
+  return `onnx/${location}`;
+}
+
+export function parseManifest(bytes: Uint8Array, what: string): Manifest {
+  const json = decodeJson(bytes, what);
+  if (isObject(json) && typeof json.version === 'number' && json.version > FORMAT_VERSION) {
+    throw invalidModel(`${what} has format ${json.version}, and this release reads ${FORMAT_VERSION}. Update sead.`);
+  }
+  const parsed = validate(manifest, json, what, 'model_invalid');
+  const graphs = Object.values(parsed.graphs);
+  if (graphs.length === 0) throw invalidModel(`${what} names no graph.`);
+  if (MANIFEST in parsed.files) throw invalidModel(`${what} lists itself.`);
+  const unlisted = [...graphs, ...parsed.shards.map(shardPath)].find((path) => !Object.hasOwn(parsed.files, path));
+  if (unlisted) throw invalidModel(`${what} gives no hash for ${unlisted}.`);
+  return parsed;
+}
