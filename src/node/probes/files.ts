@@ -1,0 +1,81 @@
+import * as z from 'zod/mini';
+import type { JsonObject } from '../../common/json.js';
+import { validate } from '../../common/validate.js';
+import { count, defineProbe, required, text } from '../../probes/define.js';
+import type { Probe } from '../../probes/probe.js';
+import { listDirectory, typeOf } from './directory.js';
+import { readLines } from './read.js';
+import { Root } from './root.js';
+import { searchFiles } from './search.js';
+
+export interface FileProbeOptions {
+  /** The directory that the model may read. Nothing outside it can be reached, through links either. */
+  root: string;
+}
+
+const OPTIONS = z.strictObject({ root: z.string().check(z.minLength(1)) });
+
+const PATH = text(1000);
+
+async function statPath(root: Root, path: string): Promise<JsonObject> {
+  const found = await root.find(path);
+  if (!found) return { path, exists: false };
+  const { stats } = found;
+  return {
+    path,
+    exists: true,
+    ...(found.path !== path && { resolved_path: found.path }),
+    type: typeOf(stats),
+    size: stats.size,
+    mode: (stats.mode & 0o7777).toString(8).padStart(4, '0'),
+    modified: stats.mtime.toISOString(),
+  };
+}
+
+/** The message of a system error holds the path on the host. */
+function withoutHostPaths(probe: Probe): Probe {
+  return {
+    ...probe,
+    async read(args, context) {
+      try {
+        return await probe.read(args, context);
+      } catch (error) {
+        const { syscall, code } = error as NodeJS.ErrnoException;
+        throw syscall ? new Error(`${args.path ?? '.'} could not be read (${code}).`) : error;
+      }
+    },
+  };
+}
+
+/** `env_read_file`, `env_list_directory`, `env_stat_path` and `env_search_files`, confined to one directory. */
+export function fileProbes(options: FileProbeOptions): Probe[] {
+  const root = new Root(validate(OPTIONS, options, 'fileProbes', 'invalid_options').root);
+  return [
+    defineProbe({
+      name: 'env_read_file',
+      description: 'Read lines of a text file in the workspace.',
+      parameters: { path: required(PATH), start_line: count(1), line_count: count(200, 400) },
+      read: async ({ path, start_line, line_count }, { isSecret }) =>
+        readLines(await root.get(path), start_line, line_count, isSecret),
+    }),
+    defineProbe({
+      name: 'env_list_directory',
+      description: 'List a directory of the workspace, whose root is "."',
+      parameters: { path: PATH },
+      read: ({ path = '.' }) => listDirectory(root, path),
+    }),
+    defineProbe({
+      name: 'env_stat_path',
+      description: 'Tell whether a path exists, and its type, size and mode.',
+      parameters: { path: required(PATH) },
+      read: ({ path }) => statPath(root, path),
+    }),
+    defineProbe({
+      name: 'env_search_files',
+      description: 'Find literal text, in any case, in the files under a path.',
+      parameters: { path: PATH, query: required(text(200)), max_matches: count(50, 200) },
+      read: async ({ path = '.', query, max_matches }, context) =>
+        searchFiles(await root.get(path), query, max_matches, context),
+    }),
+  ].map(withoutHostPaths);
+}

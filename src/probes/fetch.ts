@@ -1,0 +1,75 @@
+import * as z from 'zod/mini';
+import { within } from '../common/deadline.js';
+import { validate } from '../common/validate.js';
+import { defineProbe, listed, required, text } from './define.js';
+import { allowList } from './fetch/allow-list.js';
+import { describeResponse } from './fetch/response.js';
+import type { Probe } from './probe.js';
+
+export interface FetchProbeOptions {
+  /** URL patterns, as `/api/files/*` or `https://example.com/status`. A GET to them must change nothing. */
+  allow: readonly string[];
+  /** The application's own origin. The default is the page's; without a page, the first pattern's. */
+  base?: string;
+  /** Lets the model send a query string: any, or one with these parameters only. */
+  allowQuery?: boolean | readonly string[];
+  /** Sends the user's cookies and HTTP credentials. */
+  allowCookies?: boolean;
+  /** Accepts patterns that let the model choose a host, or a path on another origin. */
+  allowCrossOriginWildcards?: boolean;
+  /** For the whole request. The default is 5,000. */
+  timeoutMs?: number;
+  /** How much of a body is read. The default is 256 KiB. */
+  maxBytes?: number;
+}
+
+const upTo = (maximum: number): z.ZodMiniType<number | undefined> =>
+  z.optional(z.int().check(z.gte(1), z.lte(maximum)));
+
+const OPTIONS = z.strictObject({
+  allow: z.array(z.string()).check(z.minLength(1)),
+  base: z.optional(z.string()),
+  allowQuery: z.optional(z.union([z.boolean(), z.array(z.string())])),
+  allowCookies: z.optional(z.boolean()),
+  allowCrossOriginWildcards: z.optional(z.boolean()),
+  timeoutMs: upTo(10_000),
+  maxBytes: upTo(8 * 2 ** 20),
+});
+
+async function send(url: URL, init: RequestInit): Promise<Response> {
+  const sent = fetch(url, { ...init, redirect: 'manual', cache: 'no-store', referrerPolicy: 'no-referrer' });
+  const response = await sent.catch((cause: unknown) => {
+    throw new Error(`${url.origin} could not be reached, or does not let this origin read it.`, { cause });
+  });
+  if (response.type === 'opaqueredirect' || (response.status >= 300 && response.status < 400)) {
+    throw new Error('The server answered with a redirect, which is never followed.');
+  }
+  return response;
+}
+
+/** `env_http_get`: GET and HEAD requests to the listed URLs. */
+export function fetchProbes(options: FetchProbeOptions): Probe[] {
+  const checked = validate(OPTIONS, options, 'fetchProbes', 'invalid_options');
+  const { allow, allowQuery, allowCookies, timeoutMs = 5000, maxBytes = 256 * 1024 } = checked;
+  const admit = allowList(checked);
+  const queries = Array.isArray(allowQuery) ? ` Query parameters: ${listed(allowQuery)}.` : '';
+  return [
+    defineProbe({
+      name: 'env_http_get',
+      description: `Fetch a URL that matches: ${listed(allow)}.${allowQuery ? queries : ' No query string.'}`,
+      parameters: {
+        url: required(text(500)),
+        method: { ...text(4), schema: { enum: ['GET', 'HEAD'] } },
+      },
+      async read(args, { signal, isSecret }) {
+        const method = args.method?.toUpperCase() ?? 'GET';
+        if (method !== 'GET' && method !== 'HEAD') throw new Error('method must be GET or HEAD.');
+        const url = await admit(args.url, isSecret);
+        return within(timeoutMs, 'The request', signal, async (signal) => {
+          const response = await send(url, { method, signal, credentials: allowCookies ? 'include' : 'omit' });
+          return describeResponse(url, response, maxBytes, isSecret);
+        });
+      },
+    }),
+  ];
+}

@@ -1,0 +1,57 @@
+import * as z from 'zod/mini';
+import { validate } from '../common/validate.js';
+import { count, defineProbe, listed, text } from './define.js';
+import { keyParameter } from './indexeddb/keys.js';
+import { readStore } from './indexeddb/open.js';
+import { queryStore } from './indexeddb/query.js';
+import { describeDatabases } from './indexeddb/schema.js';
+import type { Probe } from './probe.js';
+
+/** For each database, the object stores that the model may read. */
+export type IndexedDbProbeOptions = Readonly<Record<string, readonly string[]>>;
+
+const OPTIONS = z
+  .record(z.string(), z.array(z.string()).check(z.minLength(1)))
+  .check(z.refine((databases) => Object.keys(databases).length > 0, 'list at least one database'));
+
+/** `env_idb_schema` and `env_idb_query`: the listed stores of this origin's IndexedDB. */
+export function indexedDbProbes(options: IndexedDbProbeOptions): Probe[] {
+  const databases = Object.entries(validate(OPTIONS, options, 'indexedDbProbes', 'invalid_options'));
+  const stores = databases.flatMap(([database, names]) => [...new Set(names)].map((store) => ({ database, store })));
+  const available = databases.map(([database, names]) => `database ${database} has ${listed(names)}`).join('; ');
+
+  /** Either name may be left out when the other, or the list itself, leaves one choice. */
+  function choose(database: string | undefined, store: string | undefined): { database: string; store: string } {
+    const [choice, ...others] = stores.filter((one) => {
+      return one.database === (database ?? one.database) && one.store === (store ?? one.store);
+    });
+    if (choice && others.length === 0) return choice;
+    throw new Error(`${choice ? 'Name both database and store' : 'No such store'}. Stores: ${available}.`);
+  }
+
+  return [
+    defineProbe({
+      name: 'env_idb_schema',
+      description: 'List the key paths, indexes and sizes of the IndexedDB stores.',
+      parameters: {},
+      read: (_, context) => describeDatabases(databases, context),
+    }),
+    defineProbe({
+      name: 'env_idb_query',
+      description: `Read IndexedDB records: all, by key, or from lower to upper; of index if given. Stores: ${available}.`,
+      parameters: {
+        database: text(200),
+        store: text(200),
+        key: keyParameter,
+        index: text(200),
+        lower: keyParameter,
+        upper: keyParameter,
+        limit: count(20, 100),
+      },
+      read({ database, store, ...query }, { signal, isSecret }) {
+        const choice = choose(database, store);
+        return readStore(choice.database, choice.store, signal, (opened) => queryStore(opened, query, isSecret));
+      },
+    }),
+  ];
+}
