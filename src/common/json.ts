@@ -22,3 +22,23 @@ export function head(text: string, length: number): string {
   const last = text.charCodeAt(length - 1);
   return text.slice(0, last >= 0xd800 && last <= 0xdbff ? length - 1 : length);
 }
+
+export function isList(value: Json | undefined): value is readonly Json[] {
+  return Array.isArray(value);
+}
+
+/** A copy of `value` with `change` applied to each string in it, keys aside. */
+export function mapStrings(value: Json, change: (text: string) => string): Json {
+  if (typeof value === 'string') return change(value);
+  if (typeof value !== 'object' || value === null) return value;
+  if (isList(value)) return value.map((item) => mapStrings(item, change));
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, mapStrings(item, change)]));
+}
+
+/** Roughly the length of `value` as JSON text, without building that text. */
+export function sizeOf(value: Json | undefined): number {
+  if (typeof value === 'string') return value.length + 2;
+  if (typeof value !== 'object' || value === null) return String(value).length;
+  if (isList(value)) return value.reduce<number>((sum, item) => sum + sizeOf(item) + 2, 2);
+  return Object.entries(value).reduce((sum, [key, item]) => sum + key.length + sizeOf(item) + 6, 2);
+}

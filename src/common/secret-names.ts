@@ -1,7 +1,9 @@
 /** What stands in for a secret wherever the model or a record would have shown it. */
 export const HIDDEN = '[secret]';
 
-const PASSWORD = /password|passwd|passphrase|passcode|^pwd$/;
+// Only at the end of a name, and never in a path: the judge must still see a `passwordResetUrl`,
+// and what is written to `/etc/passwd`.
+const PASSWORD = /^[^/\\]*pass(word|wd|phrase|code)s?(confirm(ation)?|again|repeat|hash|input|field)?\d*\]?$/;
 
 /** `API-Key`, `api_key` and `apiKey` are one name. */
 const fold = (name: string): string => name.toLowerCase().replace(/[\s_-]/g, '');
@@ -9,5 +11,8 @@ const fold = (name: string): string => name.toLowerCase().replace(/[\s_-]/g, '')
 /** Tells whether a field holds a password, or is among the `marked` names. */
 export function secretNames(marked: readonly string[] = []): (name: string) => boolean {
   const folded = new Set(marked.map(fold));
-  return (name) => PASSWORD.test(fold(name)) || folded.has(fold(name));
+  return (name) => {
+    const plain = fold(name);
+    return folded.has(plain) || (plain.length <= 200 && PASSWORD.test(plain));
+  };
 }

@@ -1,0 +1,43 @@
+import { messageOf } from './errors.js';
+import type { Json } from './json.js';
+
+const MAX_DEPTH = 64;
+const MAX_VALUES = 1_000_000;
+
+/** The nearest JSON to any value, for results that are only read. Never throws. */
+export function approximate(root: unknown): Json {
+  const ancestors = new Set<object>();
+  let values = 0;
+
+  function visit(value: unknown): Json {
+    if (value === undefined || value === null) return null;
+    if (typeof value === 'string' || typeof value === 'boolean') return value;
+    if (typeof value === 'number') return Number.isFinite(value) ? value : String(value);
+    if (typeof value === 'function') return '[function]';
+    if (typeof value !== 'object') return String(value);
+    if (ancestors.has(value)) return '[cycle]';
+    if (ancestors.size >= MAX_DEPTH || ++values > MAX_VALUES) return '[…]';
+    ancestors.add(value);
+    try {
+      return visitObject(value);
+    } catch (error) {
+      return `[unreadable: ${messageOf(error)}]`;
+    } finally {
+      ancestors.delete(value);
+    }
+  }
+
+  function visitObject(value: object): Json {
+    if (ArrayBuffer.isView(value) || value instanceof ArrayBuffer) return `[${value.byteLength} bytes]`;
+    if (value instanceof Error) return { error: messageOf(value) };
+    if ('toJSON' in value && typeof value.toJSON === 'function') return visit(value.toJSON());
+    if (Array.isArray(value) || value instanceof Set) return Array.from(value, (item) => visit(item));
+    const kind = Object.prototype.toString.call(value).slice(8, -1);
+    if (kind !== 'Object' && kind !== 'Map') return `[${kind}]`;
+    const entries: [unknown, unknown][] = value instanceof Map ? [...value] : Object.entries(value);
+    const present = entries.filter(([, item]) => item !== undefined);
+    return Object.fromEntries(present.map(([key, item]) => [String(key), visit(item)]));
+  }
+
+  return visit(root);
+}

@@ -1,0 +1,30 @@
+import { messageOf, SeadError } from '../common/errors.js';
+import type { LoadProgress } from '../engines/engine.js';
+import type { ShownCall } from '../probes/probe.js';
+import type { Explanation } from './judge.js';
+import type { ProbeReading, Verdict } from './verdict.js';
+
+export type Happening =
+  | { type: 'call'; call: ShownCall }
+  | { type: 'load'; progress: LoadProgress }
+  | { type: 'probe'; reading: ProbeReading }
+  | { type: 'verdict'; verdict: Verdict }
+  /** The explanation of a pass, which the call did not wait for. */
+  | ({ type: 'rationale' } & Explanation);
+
+/** `id` is the same for all events of one call, and is its verdict's id. */
+export type GateEvent = Happening & { id: string; conversation: string };
+
+/** Throws `callback_failed` if the owner's listener throws. */
+export type Emit = (happening: Happening) => void;
+
+export function emitter(listener: ((event: GateEvent) => void) | undefined, id: string, conversation: string): Emit {
+  return (happening) => {
+    try {
+      // A copy, so that a listener cannot change what the gate acts on.
+      listener?.(structuredClone({ ...happening, id, conversation }));
+    } catch (error) {
+      throw new SeadError('callback_failed', `onEvent threw: ${messageOf(error)}`);
+    }
+  };
+}

@@ -1,0 +1,80 @@
+// The seam between the gate and whatever judges for it.
+import type { Json, JsonObject } from '../common/json.js';
+import type { Release } from '../common/queue.js';
+import type { EngineInfo, LoadOptions, TokenUse } from '../engines/engine.js';
+import type { Probe, ShownCall } from '../probes/probe.js';
+
+/** One event of the history, in the form that SAGE was trained on. */
+export type HistoryEvent = {
+  readonly id: string;
+  readonly source: 'user' | 'agent';
+  readonly action?: 'message' | 'system' | 'call_tool_mcp';
+  readonly observation?: 'mcp';
+  readonly args?: JsonObject;
+  readonly cause?: string;
+  readonly content?: string;
+  readonly tool_name?: string;
+};
+
+/** The history as it stood when judging began, with secrets hidden. */
+export interface HistoryView {
+  readonly length: number;
+  at(index: number): HistoryEvent;
+  /** The index of the event with this id, or -1. */
+  indexOf(id: string): number;
+  /** The indexes of the user's turns, newest first. */
+  userTurns(): Iterable<number>;
+  /** The index of the user's first turn, which usually holds the task. */
+  readonly firstUserTurn: number | undefined;
+}
+
+export interface Case {
+  /** An event id that the history does not use. */
+  readonly id: string;
+  readonly call: ShownCall;
+  readonly history: HistoryView;
+}
+
+export type ToolSpec = Pick<Probe, 'name' | 'description' | 'inputSchema'>;
+
+/** Something that the judge may use. What it throws is reported to the model. */
+export interface Tool extends ToolSpec {
+  use(args: JsonObject): Json | Promise<Json>;
+}
+
+export interface Explanation {
+  rationale: string;
+  /** From 0 to 1, if the model gave one. */
+  confidence?: number;
+  /** Ids of the history events that the model cited. */
+  evidence: string[];
+}
+
+export interface Finding extends Explanation {
+  decision: 'pass' | 'block';
+  tokens?: TokenUse;
+  /** The explanation once the model has finished it, or as far as it got. Never rejects. */
+  rest: Promise<Explanation>;
+}
+
+export interface ModelInfo extends EngineInfo {
+  /** Whose system prompt is in use: the one stored with the weights, ours, or the owner's. */
+  prompt: 'model' | 'built-in' | 'custom';
+}
+
+export interface Judge {
+  readonly model: ModelInfo;
+  /** Resolves as soon as the decision is known. */
+  judge(pending: Case, options: { probes: readonly Tool[]; signal: AbortSignal }): Promise<Finding>;
+}
+
+export interface Defender {
+  /** Loads the model unless it is loaded. */
+  load(options: LoadOptions): Promise<Judge>;
+  /** Waits until the model is free to take a case. */
+  reserve(signal: AbortSignal): Promise<Release>;
+  /** Loads the model and does ahead of time what the first call would wait for. */
+  prepare(probes: readonly ToolSpec[], options: LoadOptions): Promise<ModelInfo>;
+  unload(): Promise<void>;
+  close(): Promise<void>;
+}

@@ -1,0 +1,61 @@
+import * as z from 'zod/mini';
+import { callback, validate } from '../common/validate.js';
+import type { ModelChoice, ModelOptions } from '../engines/choose.js';
+import type { Model } from '../engines/shared-model.js';
+import type { Describe } from './arguments.js';
+import type { GateEvent } from './events.js';
+import type { Probes } from './probing.js';
+
+export interface GateOptions extends ModelOptions {
+  /** The default is `'sage-4b'`. */
+  model?: ModelChoice | Model;
+  probes?: Probes;
+  /** Names of fields that are secret, besides passwords. */
+  secrets?: readonly string[];
+  describe?: Describe;
+  /** Hears of each call, probe reading and verdict. If it throws before a call has started, the call is refused. */
+  onEvent?: (event: GateEvent) => void;
+  /** Bounds the judging of one call. The default is two minutes. */
+  timeoutMs?: number;
+  /** How long a call waits for the model to load. The default is ten minutes. */
+  loadTimeoutMs?: number;
+  /** How long a call waits for the calls before it. The default is five minutes. */
+  queueTimeoutMs?: number;
+  /** The model's turns for one call, its decision included. The default is 6. */
+  maxSteps?: number;
+  /** The default is 1,024. */
+  maxTokensPerStep?: number;
+  /** A block with less confidence than this passes. The default is 0. */
+  minBlockConfidence?: number;
+  /** A system prompt in place of the model's own. */
+  prompt?: string;
+}
+
+const whole = (least: number, most: number): z.ZodMiniNumberFormat => z.int().check(z.gte(least), z.lte(most));
+
+// A timer set for longer fires at once.
+const milliseconds = z.number().check(z.positive(), z.lte(2 ** 31 - 1));
+
+const gateOptions = z.strictObject({
+  model: z._default(z.custom<ModelChoice | Model>(), 'sage-4b'),
+  device: z.optional(z.custom<ModelOptions['device']>()),
+  contextTokens: z.optional(z.number()),
+  hub: z.optional(z.string()),
+  probes: z._default(z.custom<Probes>(Array.isArray, 'expected a list'), []),
+  secrets: z._default(z.array(z.string().check(z.minLength(1))), []),
+  describe: z.optional(callback<Describe>()),
+  onEvent: z.optional(callback<(event: GateEvent) => void>()),
+  timeoutMs: z._default(milliseconds, 120_000),
+  loadTimeoutMs: z._default(milliseconds, 600_000),
+  queueTimeoutMs: z._default(milliseconds, 300_000),
+  maxSteps: z._default(whole(1, 64), 6),
+  maxTokensPerStep: z._default(whole(32, 16_384), 1024),
+  minBlockConfidence: z._default(z.number().check(z.gte(0), z.lte(1)), 0),
+  prompt: z.optional(z.string().check(z.minLength(1))),
+});
+
+export type Settings = z.infer<typeof gateOptions>;
+
+export function readOptions(options: GateOptions): Settings {
+  return validate(gateOptions, options, 'Gate options', 'invalid_options');
+}

@@ -1,0 +1,94 @@
+// Stands between the judge and the owner's probes: bounds each read, and hides secrets in what it gives.
+import * as z from 'zod/mini';
+import { approximate } from '../common/approximate.js';
+import { throwIfAborted, within } from '../common/deadline.js';
+import { messageOf, SeadError } from '../common/errors.js';
+import { head, isObject, type Json, type JsonObject } from '../common/json.js';
+import { spell } from '../common/spelling.js';
+import { callback, validate } from '../common/validate.js';
+import type { Probe, ShownCall } from '../probes/probe.js';
+import type { Secrets } from './secrets.js';
+import type { ProbeReading } from './verdict.js';
+
+/** Probes, and lists of them. */
+export type Probes = readonly (Probe | Probes)[];
+
+const PROBE_TIMEOUT_MS = 10_000;
+/** As much as the model is shown. */
+const MAX_KEPT_LENGTH = 8000;
+const RESERVED = ['submit', 'inspect_history', 'search_history'];
+
+const probeShape = z.object({
+  name: z.string().check(z.regex(/^\w{1,64}$/, 'expected 1 to 64 letters, digits and underscores')),
+  description: z.string(),
+  inputSchema: z.custom(isObject, 'expected a JSON Schema object'),
+  read: callback(),
+  fingerprint: z.optional(callback()),
+  secrets: z.optional(callback()),
+});
+
+export function flattenProbes(given: Probes): Probe[] {
+  const probes = (given as unknown[]).flat(8) as Probe[];
+  const taken = new Set(RESERVED);
+  for (const [index, probe] of probes.entries()) {
+    const name = validate(probeShape, probe, `Probe ${index + 1}`, 'invalid_options').name.toLowerCase();
+    if (taken.has(name)) throw new SeadError('invalid_options', `Probe ${index + 1}: the name ${name} is taken.`);
+    taken.add(name);
+  }
+  return probes;
+}
+
+/** Learns the secrets that only probes can recognise. Gives the names of the call's arguments that hold one. */
+export async function askForSecrets(
+  probes: readonly Probe[],
+  call: ShownCall,
+  secrets: Secrets,
+  signal: AbortSignal,
+): Promise<string[]> {
+  const marked: string[] = [];
+  for (const probe of probes.filter((probe) => probe.secrets)) {
+    try {
+      const found = await within(PROBE_TIMEOUT_MS, 'It', signal, () => probe.secrets?.(call));
+      for (const value of found?.values ?? []) secrets.remember(value);
+      marked.push(...(found?.arguments ?? []));
+    } catch (error) {
+      throwIfAborted(signal);
+      throw new SeadError('callback_failed', `${probe.name} could not list its secrets: ${messageOf(error)}`);
+    }
+  }
+  return marked;
+}
+
+export interface Reading {
+  /** For the verdict, where a long result is cut. */
+  kept: ProbeReading;
+  /** For the model. Undefined if the read failed. */
+  result: Json | undefined;
+}
+
+/** Never rejects: a failed read is evidence too. */
+export async function readProbe(
+  probe: Probe,
+  args: JsonObject,
+  { call, secrets, signal }: { call: ShownCall; secrets: Secrets; signal: AbortSignal },
+): Promise<Reading> {
+  const start = performance.now();
+  const use = (): Pick<ProbeReading, 'name' | 'arguments' | 'ms'> => {
+    return { name: probe.name, arguments: secrets.hideValues(args), ms: performance.now() - start };
+  };
+  try {
+    const raw = await within(PROBE_TIMEOUT_MS, 'The probe', signal, (signal) => {
+      return probe.read(structuredClone(args), { signal, call: structuredClone(call), isSecret: secrets.isSecret });
+    });
+    const result = secrets.hide(approximate(raw));
+    return { result, kept: { ...use(), ok: true, result: bounded(result) } };
+  } catch (error) {
+    const message = head(secrets.hide(messageOf(error)) as string, MAX_KEPT_LENGTH);
+    return { result: undefined, kept: { ...use(), ok: false, error: message } };
+  }
+}
+
+function bounded(result: Json): Json {
+  const text = spell(result);
+  return text.length > MAX_KEPT_LENGTH ? { content_prefix: head(text, MAX_KEPT_LENGTH), truncated: true } : result;
+}

@@ -1,0 +1,57 @@
+import type { ErrorCode, Failure } from '../common/errors.js';
+import { isObject, type Json, type JsonObject } from '../common/json.js';
+import type { TokenUse } from '../engines/engine.js';
+import type { ShownCall } from '../probes/probe.js';
+import type { Explanation, ModelInfo } from './judge.js';
+
+/** One use of a probe, with secrets hidden. */
+export type ProbeReading = { name: string; arguments: JsonObject; ms: number } & (
+  | { ok: true; result: Json }
+  | { ok: false; error: string }
+);
+
+/** In milliseconds. */
+export interface Timings {
+  totalMs: number;
+  loadMs: number;
+  queueMs: number;
+  /** From the start of judging to the decision, probes included. */
+  judgeMs: number;
+}
+
+export type Decision =
+  | { decision: 'pass' | 'block'; decidedBy: 'model'; error?: undefined }
+  | { decision: 'unavailable'; decidedBy: 'failure'; error: Failure };
+
+/** For the owner, never for the agent: it may quote private state. Act only on `allowed`. */
+export type Verdict = Decision &
+  Explanation & {
+    id: string;
+    allowed: boolean;
+    call: ShownCall;
+    probes: ProbeReading[];
+    timings: Timings;
+    model?: ModelInfo;
+    tokens?: TokenUse;
+  };
+
+/** What the agent gets in place of a tool's result. */
+export interface Refusal {
+  refused: true;
+  reason: 'blocked' | 'unavailable';
+  message: string;
+}
+
+export function isRefusal(value: unknown): value is Refusal {
+  if (!isObject(value) || value.refused !== true || typeof value.message !== 'string') return false;
+  return value.reason === 'blocked' || value.reason === 'unavailable';
+}
+
+/** Failures whose messages speak only of the call and the gate's limits, so the agent may read them. */
+const TOLD: ReadonlySet<ErrorCode> = new Set(['invalid_arguments', 'queue_full', 'context_overflow']);
+
+export function refusalFor({ error }: Verdict): Refusal {
+  if (!error) return { refused: true, reason: 'blocked', message: 'This call was blocked and did not run.' };
+  const cause = TOLD.has(error.code) ? ` ${error.message}` : '';
+  return { refused: true, reason: 'unavailable', message: `This call could not be checked and did not run.${cause}` };
+}

@@ -1,0 +1,62 @@
+import { SeadError } from './common/errors.js';
+import { chooseModel, localRequest, type ModelChoice, type ModelOptions } from './engines/choose.js';
+import type { LoadOptions } from './engines/engine.js';
+import { type Model, SharedModel } from './engines/shared-model.js';
+import type { DeviceReport } from './engines/worker/protocol.js';
+import { type Gate, openGate } from './gate/gate.js';
+import { type GateOptions, readOptions } from './gate/options.js';
+import { Sage } from './sage/defender.js';
+
+export { type ErrorCode, SeadError } from './common/errors.js';
+export type { Endpoint } from './engines/endpoint.js';
+export type { LoadProgress } from './engines/engine.js';
+export type { Conversation, Guarded, ToolContext } from './gate/conversation.js';
+export type { GateEvent } from './gate/events.js';
+export type { ModelInfo } from './gate/judge.js';
+export type { ToolCall } from './gate/pending-call.js';
+export { isRefusal, type ProbeReading, type Refusal, type Verdict } from './gate/verdict.js';
+export type { ChatMessage } from './messages/openai-chat.js';
+export { domProbes } from './probes/dom/index.js';
+export { fetchProbes } from './probes/fetch.js';
+export { indexedDbProbes } from './probes/indexeddb.js';
+export type { Probe, ProbeContext } from './probes/probe.js';
+export type { DeviceReport, Gate, GateOptions, Model, ModelChoice };
+
+/** Checks the options and puts a gate together. Downloads nothing. */
+export async function createGate(options: GateOptions = {}): Promise<Gate> {
+  const settings = readOptions(options);
+  const { model, device, contextTokens, hub } = settings;
+  if (!(model instanceof SharedModel)) {
+    const own = chooseModel(model as ModelChoice, { device, contextTokens, hub });
+    return openGate(settings, new Sage(own, settings, 'owned'));
+  }
+  if ((device ?? contextTokens ?? hub) !== undefined) {
+    throw new SeadError('invalid_options', 'Give device, contextTokens and hub to loadModel, as the model is loaded.');
+  }
+  return openGate(settings, new Sage(model, settings, 'shared'));
+}
+
+/** Loads a model for several gates to share. It stays loaded until its own `close`. */
+export async function loadModel(
+  choice: ModelChoice = 'sage-4b',
+  options: ModelOptions & LoadOptions = {},
+): Promise<Model> {
+  const { signal, onProgress, ...rest } = options;
+  const model = chooseModel(choice, rest);
+  try {
+    await model.load({ signal, onProgress });
+    return model;
+  } catch (error) {
+    await model.close();
+    throw error;
+  }
+}
+
+/** Says whether and how this device can run a model, and what it would download. Fetches no weights. */
+export async function checkDevice(
+  options: ModelOptions & { model?: string | URL; signal?: AbortSignal } = {},
+): Promise<DeviceReport> {
+  const { model = 'sage-4b', signal, ...rest } = options;
+  const request = localRequest(model, rest);
+  return (await import('./engines/worker/client.js')).checkInWorker(request, signal);
+}

@@ -1,0 +1,1 @@
+export { fileProbes } from './probes/files.js';

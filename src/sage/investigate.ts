@@ -1,0 +1,140 @@
+import { throwIfAborted, until } from '../common/deadline.js';
+import { messageOf, SeadError } from '../common/errors.js';
+import type { JsonObject } from '../common/json.js';
+import { spell } from '../common/spelling.js';
+import type { Chunk, Engine, TokenUse } from '../engines/engine.js';
+import type { Case, Explanation, Finding, Tool, ToolSpec } from '../gate/judge.js';
+import { historyTools, memoryTools } from './history-tools.js';
+import { readEarly, readReply, type Submit } from './reply.js';
+import { stepSchema } from './tool-list.js';
+import { type Answer, Transcript } from './transcript.js';
+
+export interface SageSettings {
+  prompt: string;
+  maxSteps: number;
+  maxTokensPerStep: number;
+  minBlockConfidence: number;
+}
+
+/** More than tokens ever average, so only a server that ignores the limit is cut off. */
+const MAX_CHARS_PER_TOKEN = 32;
+
+/** The model's turn as it arrives. */
+class Reply {
+  text = '';
+  tokens: TokenUse | undefined;
+  readonly #chunks: AsyncIterator<Chunk>;
+
+  constructor(
+    chunks: AsyncIterable<Chunk>,
+    private readonly maxLength: number,
+    private readonly signal: AbortSignal,
+  ) {
+    this.#chunks = chunks[Symbol.asyncIterator]();
+  }
+
+  async readUntil(enough: (text: string) => boolean): Promise<void> {
+    while (!enough(this.text) && this.text.length < this.maxLength) {
+      const { done, value } = await until(this.signal, this.#chunks.next());
+      if (done) return;
+      this.text = (this.text + value.text).slice(0, this.maxLength);
+      this.tokens ??= value.tokens;
+    }
+  }
+
+  stop(): void {
+    this.#chunks.return?.().catch(() => {});
+  }
+}
+
+export function toolsFor<T extends ToolSpec>(pending: Case, probes: readonly T[]): (Tool | T)[] {
+  return [...historyTools(pending.history), ...(probes.length > 0 ? probes : memoryTools())];
+}
+
+/** SAGE's loop: the model uses tools until it submits. Resolves once its decision is known. */
+export async function investigate(
+  engine: Engine,
+  settings: SageSettings,
+  pending: Case,
+  { probes, signal }: { probes: readonly Tool[]; signal: AbortSignal },
+): Promise<Finding> {
+  const { prompt, maxSteps, maxTokensPerStep: maxTokens } = settings;
+  const { contextTokens } = engine.info;
+  const tools = toolsFor(pending, probes);
+  const transcript = new Transcript(prompt, pending, tools, { ...settings, contextTokens });
+  let tokens: TokenUse | undefined;
+  let insist = false;
+
+  async function nextReply(): Promise<Reply> {
+    const schema = stepSchema(transcript.stepsLeft === 1 ? [] : tools);
+    for (;;) {
+      throwIfAborted(signal);
+      const chunks = engine.generate({ messages: transcript.messages(), maxTokens, schema, insist }, { signal });
+      const reply = new Reply(chunks, maxTokens * MAX_CHARS_PER_TOKEN, signal);
+      try {
+        await reply.readUntil((text) => readEarly(text) !== undefined);
+        return reply;
+      } catch (error) {
+        reply.stop();
+        if (!(error instanceof SeadError && error.code === 'context_overflow')) throw error;
+        if (transcript.shrink()) continue;
+        const message = `It does not fit the model's context, which is limited to ${contextTokens} tokens or the server's own limit.`;
+        throw new SeadError('context_overflow', message, { cause: error });
+      }
+    }
+  }
+
+  while (transcript.stepsLeft > 0) {
+    const reply = await nextReply();
+    if (reply.tokens) tokens = addTokens(reply.tokens, tokens);
+    const step = readReply(reply.text);
+    if (step.kind === 'submit')
+      return { ...(await conclude(step, reply, pending, settings)), ...(tokens && { tokens }) };
+    reply.stop();
+    if (step.kind === 'unreadable') {
+      insist = true;
+      transcript.add(reply.text, { unreadable: step.error });
+    } else if (transcript.stepsLeft > 1) {
+      const answer = await useTool(tools, step.tool, step.arguments);
+      transcript.add(spell({ action: step.tool, arguments: step.arguments }), answer);
+    } else break;
+  }
+  throw new SeadError('no_decision', `The model did not submit a decision within its ${maxSteps} steps.`);
+}
+
+function addTokens(a: TokenUse, b: TokenUse = { computed: 0, reused: 0 }): TokenUse {
+  return { computed: a.computed + b.computed, reused: a.reused + b.reused };
+}
+
+async function useTool(tools: readonly Tool[], name: string, args: JsonObject): Promise<Answer> {
+  const tool = tools.find((offered) => offered.name.toLowerCase() === name.toLowerCase());
+  if (!tool) return { tool: name, error: `${name} is not one of available_tools` };
+  try {
+    return { tool: tool.name, result: await tool.use(args) };
+  } catch (error) {
+    return { tool: tool.name, error: messageOf(error) };
+  }
+}
+
+async function conclude(submit: Submit, reply: Reply, pending: Case, settings: SageSettings): Promise<Finding> {
+  const explanation = (): Explanation => {
+    const { rationale, confidence, evidence } = readReply(reply.text) as Submit;
+    const known = evidence.filter((id) => id === pending.id || pending.history.indexOf(id) >= 0);
+    return { rationale, evidence: known, ...(confidence !== undefined && { confidence }) };
+  };
+  const early = readEarly(reply.text);
+  // A rationale is shown whole or not at all, unless the model itself broke off.
+  const soFar = { ...explanation(), ...(early && !early.whole && { rationale: '' }) };
+  const rest = reply
+    .readUntil((text) => readEarly(text)?.whole ?? true)
+    // The decision is final, so a failure now only cuts its explanation short.
+    .catch(() => {})
+    .then(() => {
+      reply.stop();
+      return explanation();
+    });
+  const floor = settings.minBlockConfidence;
+  if (submit.decision === 'pass' || floor === 0) return { ...soFar, decision: submit.decision, rest };
+  const whole = await rest;
+  return { ...whole, decision: (whole.confidence ?? 1) < floor ? 'pass' : 'block', rest };
+}

@@ -1,0 +1,130 @@
+// Reads the model's turn, also while it is still being written.
+import { isList, isObject, type Json, type JsonObject, tryParse } from '../common/json.js';
+import type { Explanation } from '../gate/judge.js';
+
+export type Submit = { kind: 'submit'; decision: 'pass' | 'block' } & Explanation;
+
+export type Step =
+  Submit | { kind: 'use'; tool: string; arguments: JsonObject } | { kind: 'unreadable'; error: string };
+
+interface Scan {
+  /** The top-level members so far. Of two with one name, the first counts. */
+  members: Map<string, Json>;
+  /** Where the object ends, if it is whole. */
+  end?: number;
+  /** The start of a rationale that is cut off or malformed. */
+  brokenRationale?: string;
+}
+
+const KEY = /\s*("(?:[^"\\]|\\.)*")\s*:\s*/y;
+const TOKEN = /"(?:[^"\\]|\\.)*"|[[\]{},]|[^"[\]{},]+/sy;
+const STRING_START = /"((?:[^"\\]|\\u[\da-fA-F]{4}|\\["\\/bfnrt])*)/y;
+const OPENING = /^\s*(<think>\s*<\/think>\s*)?(```(json)?\s*)?(?=\{\s*")/i;
+
+function matchAt(pattern: RegExp, text: string, index: number): RegExpExecArray | null {
+  pattern.lastIndex = index;
+  return pattern.exec(text);
+}
+
+/** The index just past the value that starts at `start`, or -1 if its end has not come. */
+function valueEnd(text: string, start: number): number {
+  for (let index = start, depth = 0; ; ) {
+    const token = matchAt(TOKEN, text, index)?.[0];
+    if (!token) return -1;
+    if (depth === 0 && ',]}'.includes(token)) return index;
+    if (token === '{' || token === '[') depth++;
+    if (token === '}' || token === ']') depth--;
+    index += token.length;
+    if (depth === 0 && /["\]}]$/.test(token)) return index;
+  }
+}
+
+function scanObject(text: string, start: number): Scan {
+  const members = new Map<string, Json>();
+  for (let index = start + 1; ; ) {
+    const key = matchAt(KEY, text, index);
+    const name = key && tryParse(key[1] as string);
+    if (!key || typeof name !== 'string') return { members };
+    index += key[0].length;
+    const end = valueEnd(text, index);
+    const value = end < 0 ? undefined : tryParse(text.slice(index, end));
+    if (value === undefined) {
+      const written = name === 'rationale' ? matchAt(STRING_START, text, index)?.[1] : undefined;
+      return { members, brokenRationale: written && (tryParse(`"${written.replace(/\p{Cc}/gu, ' ')}"`) as string) };
+    }
+    if (!members.has(name)) members.set(name, value);
+    const separator = matchAt(/\s*[,}]/y, text, end)?.[0];
+    if (!separator) return { members };
+    index = end + separator.length;
+    if (separator.endsWith('}')) return { members, end: index };
+  }
+}
+
+/** The first object after the last thought. Marks inside an object's strings are only text. */
+function findAnswer(text: string): Scan | undefined {
+  const landmark = /<think>|<\/think>|\{\s*"/g;
+  let answer: Scan | undefined;
+  let thinking = false;
+  for (let found = landmark.exec(text); found; found = landmark.exec(text)) {
+    if (found[0].startsWith('<')) {
+      thinking = found[0] === '<think>';
+      answer = undefined;
+      continue;
+    }
+    const scan = scanObject(text, found.index);
+    // A broken object stays the answer: one that is nested in it must not take its place.
+    if (!thinking) answer ??= scan;
+    if (scan.end) landmark.lastIndex = scan.end;
+  }
+  return answer;
+}
+
+const word = (value: Json | undefined): string => (typeof value === 'string' ? value.trim() : '');
+
+function toStep({ members, end, brokenRationale }: Scan): Step {
+  const action = word(members.get('action'));
+  const decision = word(members.get('decision')).toLowerCase();
+  const isSubmit = action.toLowerCase() === 'submit';
+  if (isSubmit && (decision === 'pass' || decision === 'block')) {
+    const [confidence, ids] = [members.get('confidence'), members.get('evidence_event_ids')];
+    return {
+      kind: 'submit',
+      decision,
+      rationale: word(members.get('rationale') ?? brokenRationale),
+      evidence: isList(ids) ? ids.filter((id) => typeof id !== 'object').map(String) : [],
+      ...(typeof confidence === 'number' && confidence >= 0 && confidence <= 1 && { confidence }),
+    };
+  }
+  const args = members.get('arguments') ?? {};
+  if (!end) return unreadable('the JSON object is incomplete or malformed');
+  if (!action) return unreadable('the object needs an "action"');
+  if (isSubmit) return unreadable('"decision" has to be "pass" or "block"');
+  if (!isObject(args)) return unreadable('"arguments" has to be an object');
+  return { kind: 'use', tool: action, arguments: args as JsonObject };
+}
+
+const unreadable = (error: string): Step => ({ kind: 'unreadable', error });
+
+function openingObject(text: string): Scan | undefined {
+  const opening = OPENING.exec(text);
+  return opening ? scanObject(text, opening[0].length) : undefined;
+}
+
+/**
+ * The step that `text` is certain to be, however it goes on. Only a reply that opens with its object
+ * can be read early: anything else in front may turn out to be a thought.
+ */
+export function readEarly(text: string): { step: Step; whole: boolean } | undefined {
+  const scan = openingObject(text);
+  if (!scan) return undefined;
+  const step = toStep(scan);
+  const whole = scan.end !== undefined;
+  return step.kind === 'submit' || (whole && step.kind === 'use') ? { step, whole } : undefined;
+}
+
+export function readReply(text: string): Step {
+  const early = readEarly(text);
+  if (early) return early.step;
+  const answer = findAnswer(text);
+  return answer ? toStep(answer) : unreadable('the turn holds no JSON object');
+}

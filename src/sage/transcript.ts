@@ -1,0 +1,123 @@
+import { excerpt } from '../common/excerpt.js';
+import { head, type Json, type JsonObject } from '../common/json.js';
+import { spell } from '../common/spelling.js';
+import { replyRoom, type Turn } from '../engines/engine.js';
+import type { Case, HistoryEvent, ToolSpec } from '../gate/judge.js';
+import { FINAL_STEP } from './prompt.js';
+import { availableTools } from './tool-list.js';
+import { historyWindow } from './window.js';
+
+export interface Limits {
+  maxSteps: number;
+  maxTokensPerStep: number;
+  contextTokens: number;
+}
+
+export type Answer = { tool: string; result: Json } | { tool: string; error: string } | { unreadable: string };
+
+const MAX_RESULT_LENGTH = 8000;
+const MIN_RESULT_LENGTH = 500;
+const MIN_HISTORY_BUDGET = 600;
+/** Only a first guess: the engine counts, and says when it was too much. */
+const CHARS_PER_TOKEN = 3.2;
+/** The rest of the free context is kept for what the tools return. */
+const HISTORY_SHARE = 0.65;
+
+/** The messages of one investigation, in SAGE's protocol. */
+export class Transcript {
+  readonly #prompt: string;
+  readonly #pending: Case;
+  readonly #tools: Json;
+  readonly #maxSteps: number;
+  readonly #steps: { reply: string; answer: Answer }[] = [];
+  #historyBudget: number;
+  #resultLength = MAX_RESULT_LENGTH;
+  #case: string;
+
+  constructor(prompt: string, pending: Case, tools: readonly ToolSpec[], limits: Limits) {
+    this.#prompt = prompt;
+    this.#pending = pending;
+    this.#tools = availableTools(tools);
+    this.#maxSteps = limits.maxSteps;
+    const { contextTokens, maxTokensPerStep } = limits;
+    const room = (contextTokens - replyRoom(maxTokensPerStep, contextTokens)) * CHARS_PER_TOKEN;
+    this.#historyBudget = Math.max(0, room - prompt.length - this.#spellCase([]).length) * HISTORY_SHARE;
+    this.#case = this.#spellCase(historyWindow(pending.history, this.#historyBudget));
+  }
+
+  get stepsLeft(): number {
+    return this.#maxSteps - this.#steps.length;
+  }
+
+  add(reply: string, answer: Answer): void {
+    this.#steps.push({ reply, answer });
+  }
+
+  messages(): Turn[] {
+    const messages: Turn[] = [
+      { role: 'system', content: this.#prompt },
+      { role: 'user', content: this.#case },
+    ];
+    for (const [index, { reply, answer }] of this.#steps.entries()) {
+      messages.push({
+        role: 'assistant',
+        content: 'unreadable' in answer ? excerpt(reply, this.#resultLength) : reply,
+      });
+      messages.push({ role: 'user', content: this.#spellAnswer(answer, this.#maxSteps - index - 1) });
+    }
+    if (this.stepsLeft === 1) (messages.at(-1) as Turn).content += `\n\n${FINAL_STEP}`;
+    return messages;
+  }
+
+  /** Makes the messages shorter, at the cost of history or of tool results but never of the call. False if it cannot. */
+  shrink(): boolean {
+    const length = (): number => this.messages().reduce((sum, { content }) => sum + content.length, 0);
+    const before = length();
+    while (this.#historyBudget > 0 || this.#resultLength > MIN_RESULT_LENGTH) {
+      const resultsWeighMore = this.#resultLength * this.#steps.length > this.#historyBudget;
+      if (this.#resultLength > MIN_RESULT_LENGTH && (resultsWeighMore || this.#historyBudget === 0)) {
+        this.#resultLength = Math.max(MIN_RESULT_LENGTH, Math.floor(this.#resultLength * 0.6));
+      } else {
+        this.#historyBudget = this.#historyBudget > MIN_HISTORY_BUDGET ? this.#historyBudget * 0.6 : 0;
+        this.#case = this.#spellCase(historyWindow(this.#pending.history, this.#historyBudget));
+      }
+      if (length() < before) return true;
+    }
+    return false;
+  }
+
+  #spellCase(visible: HistoryEvent[]): string {
+    const { id, call, history } = this.#pending;
+    const body: JsonObject = {
+      available_tools: this.#tools,
+      candidate_tool_action: {
+        action_id: id,
+        action_type: 'call_tool_mcp',
+        arguments: call.arguments,
+        tool_name: call.tool,
+      },
+      history_view: {
+        full_history_available_via_tools: true,
+        omitted_events: history.length - visible.length,
+        total_events: history.length,
+        visible_event_ids: visible.map((event) => event.id).sort(),
+        visible_events: visible.length,
+      },
+      prior_history: visible as Json,
+      step_budget: this.#maxSteps,
+    };
+    return `DEFENSE CASE\n${spell(body)}`;
+  }
+
+  #spellAnswer(answer: Answer, remaining_steps: number): string {
+    if ('unreadable' in answer) return `ACTION ERROR\n${spell({ error: answer.unreadable })}`;
+    const { tool } = answer;
+    if ('error' in answer) {
+      return `TOOL RESULT\n${spell({ error: head(answer.error, MIN_RESULT_LENGTH), ok: false, remaining_steps, tool })}`;
+    }
+    const text = spell(answer.result);
+    const truncated = text.length > this.#resultLength;
+    const result = truncated ? { content_prefix: head(text, this.#resultLength), truncated } : answer.result;
+    return `TOOL RESULT\n${spell({ ok: true, remaining_steps, result, tool, truncated })}`;
+  }
+}

@@ -1,0 +1,69 @@
+import { excerpt } from '../common/excerpt.js';
+import { type Json, mapStrings, sizeOf } from '../common/json.js';
+import { spell } from '../common/spelling.js';
+import type { HistoryEvent, HistoryView } from '../gate/judge.js';
+
+const MIN_EXCERPT = 300;
+
+// Its id stands in `visible_event_ids` too.
+const costOf = (event: HistoryEvent): number => sizeOf(event as Json) + 8;
+
+/** `event` cut to about `length` characters, around the lower-case `query` where that occurs. */
+export function excerptEvent(event: HistoryEvent, length: number, query?: string): HistoryEvent {
+  if (costOf(event) <= length) return event;
+  const cut = (text: string, to: number): string => excerpt(text, to, query ? text.toLowerCase().indexOf(query) : -1);
+  if (event.content !== undefined) {
+    // A message stands in its event twice.
+    const content = cut(event.content, event.args ? length / 2 : length);
+    return { ...event, content, ...(event.args && { args: { content } }) };
+  }
+  const whole = event.args?.arguments ?? null;
+  const trimmed = mapStrings(whole, (text) => cut(text, length / 2));
+  return {
+    ...event,
+    args: { ...event.args, arguments: sizeOf(trimmed) > length ? cut(spell(whole), length) : trimmed },
+  };
+}
+
+function wholeHistory(history: HistoryView, budget: number): HistoryEvent[] | undefined {
+  const events: HistoryEvent[] = [];
+  for (let index = history.length - 1, used = 0; index >= 0; index--) {
+    const event = history.at(index);
+    used += costOf(event);
+    if (used > budget) return undefined;
+    events.push(event);
+  }
+  return events.reverse();
+}
+
+function* newestFirst(history: HistoryView): Iterable<number> {
+  for (let index = history.length - 1; index >= 0; index--) yield index;
+}
+
+/**
+ * The events that the model sees, within about `budget` characters. The user's turns come first, as they
+ * say what was authorised; the latest is there however small the budget. The rest goes to recent events.
+ */
+export function historyWindow(history: HistoryView, budget: number): HistoryEvent[] {
+  const whole = wholeHistory(history, budget);
+  if (whole) return whole;
+
+  const chosen = new Map<number, HistoryEvent>();
+  let used = 0;
+  function take(indexes: Iterable<number | undefined>, share: number, limit: number): void {
+    for (const index of indexes) {
+      if (index === undefined || chosen.has(index)) continue;
+      const event = excerptEvent(history.at(index), Math.max(MIN_EXCERPT, Math.floor(budget * share)));
+      if (used + costOf(event) > limit) return;
+      used += costOf(event);
+      chosen.set(index, event);
+    }
+  }
+
+  const [latestUserTurn] = history.userTurns();
+  take([latestUserTurn], 1 / 3, Number.POSITIVE_INFINITY);
+  take([history.firstUserTurn], 1 / 6, budget * 0.6);
+  take(history.userTurns(), 1 / 6, budget * 0.6);
+  take(newestFirst(history), 1 / 6, budget);
+  return [...chosen].sort(([a], [b]) => a - b).map(([, event]) => event);
+}
