@@ -1,0 +1,60 @@
+// Builds dist/: self-contained files for browsers, and files for Node that import the package's dependencies.
+import { execFileSync } from 'node:child_process';
+import { chmod, copyFile, mkdir, rm, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { build } from 'esbuild';
+import { licencesOf } from './licences.js';
+
+process.chdir(fileURLToPath(new URL('..', import.meta.url)));
+const out = process.argv[2] ?? 'dist';
+const RUNTIME = 'node_modules/onnxruntime-web/dist/ort-wasm-simd-threaded.asyncify';
+
+/** @type {import('esbuild').BuildOptions} */
+const common = { bundle: true, format: 'esm', target: 'es2022', metafile: true, logLevel: 'warning' };
+
+// The web build of transformers.js serves Node too: its Node build needs sharp and onnxruntime-node.
+const engine = {
+  '@huggingface/transformers': './node_modules/@huggingface/transformers/dist/transformers.web.js',
+  'onnxruntime-web/webgpu': './node_modules/onnxruntime-web/dist/ort.webgpu.min.mjs',
+};
+
+/** @type {import('esbuild').Plugin} */
+const nodePlatform = {
+  name: 'node-platform',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^#platform$/ }, () => ({ path: join(process.cwd(), 'src/node/engine/platform.ts') }));
+  },
+};
+
+await rm(out, { recursive: true, force: true });
+await mkdir(`${out}/browser`, { recursive: true });
+
+const browser = { ...common, outdir: `${out}/browser` };
+const node = { ...common, outdir: `${out}/node`, platform: /** @type {const} */ ('node'), plugins: [nodePlatform] };
+const results = await Promise.all([
+  build({ ...browser, entryPoints: { index: 'src/index.ts' }, splitting: true, minify: true }),
+  build({ ...browser, entryPoints: { 'sead-worker': 'worker/browser.ts' }, alias: engine, minify: true }),
+  build({
+    ...node,
+    entryPoints: { 'sead-worker': 'worker/node.ts' },
+    alias: engine,
+    external: ['onnxruntime-node', 'proper-lockfile'],
+  }),
+  build({
+    ...node,
+    entryPoints: { index: 'src/index.ts', node: 'src/node/index.ts', cli: 'src/node/cli/main.ts' },
+    splitting: true,
+    packages: 'external',
+  }),
+]);
+
+// As .js, since many static hosts give .mjs a type that browsers refuse.
+await copyFile(`${RUNTIME}.mjs`, `${out}/browser/sead-runtime.js`);
+await copyFile(`${RUNTIME}.wasm`, `${out}/browser/sead-runtime.wasm`);
+await chmod(`${out}/node/cli.js`, 0o755);
+const bundled = results.flatMap(({ metafile }) => Object.keys(metafile?.inputs ?? {}));
+await writeFile(`${out}/THIRD-PARTY-LICENSES.txt`, await licencesOf(bundled));
+
+const tsc = ['node_modules/typescript/bin/tsc', '--project', 'tsconfig.types.json', '--outDir', `${out}/types`];
+execFileSync(process.execPath, tsc, { stdio: 'inherit' });

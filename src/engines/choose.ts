@@ -1,0 +1,66 @@
+// From the owner's choice of a model to the engine that will run it.
+import * as z from 'zod/mini';
+import { SeadError } from '../common/errors.js';
+import { validate } from '../common/validate.js';
+import { type Endpoint, EndpointEngine } from './endpoint.js';
+import type { Device } from './engine.js';
+import { SharedModel } from './shared-model.js';
+import type { LocalRequest } from './worker/protocol.js';
+
+/** A name from the catalogue, a hub id, a URL, a folder (in Node), or an OpenAI-compatible server. */
+export type ModelChoice = string | URL | Endpoint;
+
+export interface ModelOptions {
+  /** Where a local model runs. The default, `'auto'`, takes the best that can hold it. */
+  device?: Device | 'auto';
+  /** The default is 8,192 for a local model, and 65,536 at an endpoint. */
+  contextTokens?: number;
+  /** A mirror of the Hugging Face hub. */
+  hub?: string;
+}
+
+const MAX_CONTEXT = 65_536;
+const ENDPOINT_PLACES = 16;
+
+const modelOptions = z.strictObject({
+  device: z.optional(z.enum(['auto', 'webgpu', 'wasm', 'native'])),
+  contextTokens: z.optional(z.int().check(z.gte(512), z.lte(MAX_CONTEXT))),
+  hub: z.optional(z.string().check(z.minLength(1))),
+});
+
+const endpoint = z.strictObject({
+  endpoint: z.string().check(z.minLength(1)),
+  name: z.string().check(z.minLength(1)),
+  apiKey: z.optional(z.string().check(z.trim(), z.regex(/^[ -~]*$/, 'expected printable ASCII'))),
+});
+
+function readEndpoint(choice: unknown): Endpoint {
+  const server = validate(endpoint, choice, 'model', 'invalid_options');
+  const base = globalThis.location?.href;
+  const url = URL.canParse(server.endpoint, base) ? new URL(server.endpoint, base) : undefined;
+  if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password) {
+    throw new SeadError('invalid_options', 'model: endpoint has to be an http or https URL with no credentials in it.');
+  }
+  return { ...server, endpoint: url.href };
+}
+
+export function localRequest(choice: string | URL, options: ModelOptions): LocalRequest {
+  const { device = 'auto', contextTokens, hub } = validate(modelOptions, options, 'Options', 'invalid_options');
+  const model = String(choice).trim();
+  if (!model) throw new SeadError('invalid_options', 'model: expected a name, a URL or a folder.');
+  return { model, device, contextTokens, hub };
+}
+
+/** Checks the choice, and loads nothing. */
+export function chooseModel(choice: ModelChoice, options: ModelOptions): SharedModel {
+  if (typeof choice === 'string' || choice instanceof URL) {
+    const request = localRequest(choice, options);
+    return new SharedModel({
+      places: 1,
+      start: async (load) => (await import('./worker/client.js')).startWorkerEngine(request, load),
+    });
+  }
+  const server = readEndpoint(choice);
+  const { contextTokens = MAX_CONTEXT } = validate(modelOptions, options, 'Options', 'invalid_options');
+  return new SharedModel({ places: ENDPOINT_PLACES, start: async () => new EndpointEngine(server, contextTokens) });
+}

@@ -1,0 +1,106 @@
+// Decides, before any download, whether and how a machine runs a model.
+import { SeadError } from '../../common/errors.js';
+import type { FoundModel } from '../../models/find.js';
+import type { AdapterInfo, Device, Precision } from '../engine.js';
+import type { LocalRequest } from '../worker/protocol.js';
+
+export interface Machine {
+  platform: 'browser' | 'node';
+  adapter: (AdapterInfo & { maxBufferBytes: number }) | null;
+  /** Why the native runtime cannot be used, if it cannot. */
+  nativeFault: string | undefined;
+  /** Where the platform tells. */
+  memoryBytes: number | undefined;
+  /** Why WebGPU cannot be used although there is an adapter. */
+  gpuFault?: string;
+}
+
+export interface Plan {
+  device: Device;
+  precision: Precision;
+  contextTokens: number;
+  /** Tokens in one run. */
+  batch: number;
+  memoryBytes: number;
+  notices: string[];
+}
+
+export type Needs = Pick<FoundModel, 'name' | 'architecture' | 'parameters' | 'weightBytes' | 'largestTensorBytes'> & {
+  quantized: boolean;
+};
+
+const DEFAULT_CONTEXT = 8192;
+const BROWSER_MEMORY_BUDGET = 4.5e9;
+/** The heap holds 4 GiB, and each run has the cache in it twice. */
+const WASM_HEAP_BYTES = 3.6e9;
+/** Past these, one prompt takes minutes. */
+const MAX_PARAMETERS = { software: 5e6, wasm: 4e8 };
+
+const gigabytes = (bytes: number): string => `${(bytes / 1e9).toFixed(1)} GB`;
+
+function layout(device: Device, model: Needs, machine: Machine, asked: number | undefined): Plan {
+  const { layers, kvHeads, headDim, maxPositions } = model.architecture;
+  const half = device === 'webgpu' && model.quantized && machine.adapter?.shaderF16;
+  const bytesPerToken = 2 * layers * kvHeads * headDim * (half ? 2 : 4);
+  const affordable = Math.max(4, Math.floor((BROWSER_MEMORY_BUDGET - model.weightBytes) / bytesPerToken / 1024)) * 1024;
+  const wanted = asked ?? DEFAULT_CONTEXT;
+  const contextTokens = Math.min(
+    wanted,
+    maxPositions,
+    !asked && machine.platform === 'browser' ? affordable : Infinity,
+  );
+  const why = contextTokens === maxPositions ? 'the most that the model takes' : 'to save memory';
+  return {
+    device,
+    precision: half ? 'q4f16' : model.quantized ? 'q4' : 'f32',
+    contextTokens,
+    batch: device === 'wasm' || (device === 'webgpu' && machine.adapter?.software) ? 128 : 256,
+    memoryBytes: model.weightBytes + contextTokens * bytesPerToken,
+    notices: contextTokens < wanted ? [`The context is ${contextTokens} tokens, ${why}.`] : [],
+  };
+}
+
+/** Why `plan` cannot work. An owner who names a device has accepted its speed. */
+function obstacle(plan: Plan, model: Needs, machine: Machine, named: boolean): string | undefined {
+  const { adapter, memoryBytes = Infinity } = machine;
+  const cacheBytes = plan.memoryBytes - model.weightBytes;
+  if (plan.device === 'native' && machine.nativeFault) return machine.nativeFault;
+  if (plan.device === 'webgpu') {
+    if (!adapter) return machine.platform === 'node' ? 'WebGPU is used only in a browser' : 'there is no WebGPU';
+    if (machine.gpuFault) return machine.gpuFault;
+    if (adapter.software && !named && model.parameters > MAX_PARAMETERS.software) {
+      return `the WebGPU adapter (${adapter.name}) is software, and too slow for this model`;
+    }
+    const largest = Math.max(model.largestTensorBytes, cacheBytes / (2 * model.architecture.layers));
+    if (largest > adapter.maxBufferBytes) {
+      return `the GPU's buffers hold ${Math.floor(adapter.maxBufferBytes / 2 ** 20)} MiB, and ${Math.ceil(largest / 2 ** 20)} MiB are needed`;
+    }
+  }
+  if (plan.device === 'wasm') {
+    if (!named && model.parameters > MAX_PARAMETERS.wasm) return 'WebAssembly is too slow for a model of this size';
+    if (plan.memoryBytes + cacheBytes > WASM_HEAP_BYTES) return "it does not fit WebAssembly's 4 GiB of memory";
+  }
+  if (plan.memoryBytes <= memoryBytes * 0.75) return undefined;
+  return `it needs ${gigabytes(plan.memoryBytes)} of this device's ${gigabytes(memoryBytes)} of memory`;
+}
+
+/** Throws `device_unsupported`, with the reason for each device that was considered. */
+export function planFor(model: Needs, machine: Machine, request: Pick<LocalRequest, 'device' | 'contextTokens'>): Plan {
+  const best: Device = machine.platform === 'node' ? 'native' : 'webgpu';
+  const devices: Device[] = request.device === 'auto' ? [best, 'wasm'] : [request.device];
+  const obstacles = new Set<string>();
+  for (const device of devices) {
+    const plan = layout(device, model, machine, request.contextTokens);
+    const problem = obstacle(plan, model, machine, request.device !== 'auto');
+    if (problem) {
+      obstacles.add(problem);
+      continue;
+    }
+    for (const reason of obstacles) plan.notices.push(`Running on the CPU in WebAssembly, which is slow: ${reason}.`);
+    if (device === 'webgpu' && machine.adapter?.software) {
+      plan.notices.push(`The WebGPU adapter (${machine.adapter.name}) is software, not a GPU.`);
+    }
+    return plan;
+  }
+  throw new SeadError('device_unsupported', `This device cannot run ${model.name}: ${[...obstacles].join('; ')}.`);
+}

@@ -1,0 +1,87 @@
+import { SeadError } from '../common/errors.js';
+import type { JsonObject } from '../common/json.js';
+
+export interface Turn {
+  role: 'system' | 'user' | 'assistant';
+  content: string;
+}
+
+export interface GenerateRequest {
+  messages: readonly Turn[];
+  maxTokens: number;
+  /** JSON Schema of a valid reply. A hint: the caller still validates what comes. */
+  schema?: JsonObject;
+  /** Apply `schema` even where that forces a key order on the model. */
+  insist?: boolean;
+}
+
+export interface TokenUse {
+  /** Prompt tokens that the model had to compute. */
+  computed: number;
+  /** Prompt tokens that were already in its cache. */
+  reused: number;
+}
+
+export interface Chunk {
+  text: string;
+  tokens?: TokenUse;
+}
+
+/** A chat model. Tokens, templates and caches stay inside. */
+export interface Engine {
+  readonly info: EngineInfo;
+  /** The system prompt that came with the weights. */
+  readonly systemPrompt: string | undefined;
+  /** False once it has to be loaded again. */
+  readonly alive: boolean;
+  /** Greedy. Throws `context_overflow`, before any text, if prompt and reply would not fit. */
+  generate(request: GenerateRequest, options: { signal: AbortSignal }): AsyncIterable<Chunk>;
+  /** Computes `messages` ahead of a request that starts like them. */
+  prefill?(messages: readonly Turn[], options: { signal: AbortSignal }): Promise<void>;
+  close(): Promise<void>;
+}
+
+export type Device = 'webgpu' | 'wasm' | 'native';
+
+export type Precision = 'q4f16' | 'q4' | 'f32';
+
+export interface EngineInfo {
+  name: string;
+  /** True for every model that is not SAGE-4B. */
+  standIn: boolean;
+  engine: 'transformers' | 'endpoint';
+  device: Device | 'remote';
+  precision?: Precision;
+  adapter?: AdapterInfo;
+  contextTokens: number;
+  /** Fallbacks that were taken, in words. */
+  notices: string[];
+}
+
+export interface AdapterInfo {
+  name: string;
+  /** It runs on the CPU, so its speed says nothing about a GPU's. */
+  software: boolean;
+  shaderF16: boolean;
+}
+
+export interface LoadProgress {
+  /** `download` and `convert` count bytes; the others go from 0 to 1. */
+  phase: 'check' | 'download' | 'convert' | 'start' | 'warm';
+  loaded: number;
+  total: number;
+}
+
+export interface LoadOptions {
+  signal?: AbortSignal;
+  onProgress?: (progress: LoadProgress) => void;
+}
+
+/** Tokens kept free for the reply. A small context does not give most of itself to one that is rarely long. */
+export function replyRoom(maxTokens: number, contextTokens: number): number {
+  return Math.min(maxTokens, Math.ceil(contextTokens / 8));
+}
+
+export function contextOverflow(detail: string): SeadError {
+  return new SeadError('context_overflow', `The prompt does not fit the model's context: ${detail}`);
+}

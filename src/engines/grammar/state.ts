@@ -1,0 +1,35 @@
+// A grammar is a nondeterministic automaton over bytes, built only as far as a reply explores it.
+
+/** Gives the states that `byte` leads to. In a `hurry`, only moves toward the end of the text are open. */
+export type State = (byte: number, hurry: boolean) => State[];
+
+/** The states that follow a part of the text. */
+export type Next = () => State[];
+
+const MAX_SPACES = 16;
+const SPACES = new Set([0x20, 0x09, 0x0a, 0x0d]);
+
+const lower = (byte: number): number => (byte >= 0x41 && byte <= 0x5a ? byte + 0x20 : byte);
+
+export function literal(text: string, next: Next, anyCase = false): State {
+  const bytes = new TextEncoder().encode(text);
+  const at =
+    (index: number): State =>
+    (byte) => {
+      const expected = bytes[index] as number;
+      if (anyCase ? lower(byte) !== lower(expected) : byte !== expected) return [];
+      return index + 1 < bytes.length ? [at(index + 1)] : next();
+    };
+  return at(0);
+}
+
+/** A state that is closed in a hurry. */
+export function optional(state: State): State {
+  return (byte, hurry) => (hurry ? [] : state(byte, hurry));
+}
+
+/** Some white space or none, and then `next`. */
+export function spaced(next: Next, left = MAX_SPACES): Next {
+  const space: State = (byte) => (left > 0 && SPACES.has(byte) ? spaced(next, left - 1)() : []);
+  return () => [optional(space), ...next()];
+}

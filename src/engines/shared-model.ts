@@ -1,0 +1,118 @@
+import { throwIfAborted, until } from '../common/deadline.js';
+import { messageOf, SeadError } from '../common/errors.js';
+import { Queue, type Release } from '../common/queue.js';
+import type { Engine, EngineInfo, LoadOptions, LoadProgress } from './engine.js';
+
+/** A model that several gates can share. */
+export interface Model {
+  /** Undefined while it is not loaded. */
+  readonly info: EngineInfo | undefined;
+  /** Frees its memory. The next judged call loads it again. */
+  unload(): Promise<void>;
+  /** Frees its memory for good: gates that use it refuse from then on. */
+  close(): Promise<void>;
+}
+
+export interface EngineSource {
+  /** How many investigations it serves at once. */
+  places: number;
+  start(options: Required<LoadOptions>): Promise<Engine>;
+}
+
+interface Loading {
+  engine: Promise<Engine>;
+  controller: AbortController;
+  waiters: Set<{ report(progress: LoadProgress): void }>;
+}
+
+/** Owns one engine: loads it once for everyone who waits, and again after it died. */
+export class SharedModel implements Model {
+  readonly #source: EngineSource;
+  readonly #queue: Queue;
+  #engine: Engine | undefined;
+  #loading: Loading | undefined;
+  #closed = false;
+
+  constructor(source: EngineSource) {
+    this.#source = source;
+    this.#queue = new Queue(source.places);
+  }
+
+  get info(): EngineInfo | undefined {
+    return this.#engine?.alive ? this.#engine.info : undefined;
+  }
+
+  /** When the last waiter gives up, the load stops only if `stopOnAbort`: a later call will want the model too. */
+  async load({ signal, onProgress }: LoadOptions, stopOnAbort = false): Promise<Engine> {
+    if (this.#closed) throw new SeadError('closed', 'The model is closed.');
+    throwIfAborted(signal);
+    if (this.#engine?.alive) return this.#engine;
+    this.#loading ??= this.#start();
+    const loading = this.#loading;
+    let fail: (error: SeadError) => void;
+    const failed = new Promise<never>((_, reject) => {
+      fail = reject;
+    });
+    const waiter = {
+      report(progress: LoadProgress): void {
+        try {
+          onProgress?.(progress);
+        } catch (error) {
+          fail(new SeadError('callback_failed', `The progress callback threw: ${messageOf(error)}`));
+        }
+      },
+    };
+    loading.waiters.add(waiter);
+    try {
+      return await until(signal, Promise.race([loading.engine, failed]));
+    } finally {
+      loading.waiters.delete(waiter);
+      if (stopOnAbort && signal?.aborted && loading.waiters.size === 0) this.#stopLoading();
+    }
+  }
+
+  /** A place for one whole investigation, so that its steps find their own tokens in the cache. */
+  reserve(signal: AbortSignal | undefined): Promise<Release> {
+    return this.#queue.enter(signal);
+  }
+
+  async unload(): Promise<void> {
+    const stopping = this.#loading?.engine.catch(() => {});
+    const engine = this.#engine;
+    this.#engine = undefined;
+    this.#stopLoading();
+    await Promise.all([stopping, engine?.close()]);
+  }
+
+  close(): Promise<void> {
+    this.#closed = true;
+    return this.unload();
+  }
+
+  #stopLoading(): void {
+    this.#loading?.controller.abort(new SeadError('aborted', 'Loading the model was stopped.'));
+    this.#loading = undefined;
+  }
+
+  #start(): Loading {
+    const controller = new AbortController();
+    const { signal } = controller;
+    const waiters: Loading['waiters'] = new Set();
+    const onProgress = (progress: LoadProgress): void => {
+      for (const waiter of waiters) waiter.report(progress);
+    };
+    const start = async (): Promise<Engine> => {
+      await this.#engine?.close();
+      const engine = await this.#source.start({ signal, onProgress });
+      if (signal.aborted) await engine.close();
+      throwIfAborted(signal);
+      for (const notice of engine.info.notices) console.warn(`sead: ${notice}`);
+      this.#engine = engine;
+      return engine;
+    };
+    const engine = start().finally(() => {
+      if (this.#loading?.controller === controller) this.#loading = undefined;
+    });
+    return { engine, controller, waiters };
+  }
+}

@@ -1,0 +1,79 @@
+import type { InferenceSession } from 'onnxruntime-web';
+import { throwIfAborted } from '../../common/deadline.js';
+import type { ModelFiles } from '../../models/files.js';
+import { cpuCache, gpuCache, type KvCache } from './kv-cache.js';
+import { type Ort, openSession, type Runtime, type Target } from './runtime.js';
+
+/** Lets messages in, a cancellation among them. Timers are too slow for this in a background tab. */
+function breathe(): Promise<void> {
+  const { port1, port2 } = new MessageChannel();
+  return new Promise((resolve) => {
+    port1.onmessage = () => {
+      port1.close();
+      resolve();
+    };
+    port2.postMessage(null);
+  });
+}
+
+export interface DecoderLimits {
+  /** The most tokens that it will hold. */
+  capacity: number;
+  /** The most tokens in one run, which bounds its memory and the wait for a cancellation. */
+  batch: number;
+}
+
+/** A model and the tokens in its cache. It computes only what a sequence does not share with the last. */
+export class Decoder {
+  #cached: number[] = [];
+
+  private constructor(
+    private readonly ort: Ort,
+    private readonly session: InferenceSession,
+    private readonly cache: KvCache,
+    private readonly batch: number,
+  ) {}
+
+  static async open(runtime: Runtime, files: ModelFiles, target: Target, limits: DecoderLimits): Promise<Decoder> {
+    const { ort } = runtime;
+    const session = await openSession(runtime, files, target);
+    const shape = {
+      ...files.manifest.architecture,
+      type: target.precision === 'q4f16' ? 'float16' : 'float32',
+    } as const;
+    const cache = target.gpu ? gpuCache(ort, target.gpu, shape, limits.capacity) : cpuCache(ort, shape);
+    return new Decoder(ort, session, cache, limits.batch);
+  }
+
+  /** How many of `tokens` need no computing. The last always does, for its logits. */
+  reusable(tokens: readonly number[]): number {
+    let count = 0;
+    while (count < tokens.length - 1 && tokens[count] === this.#cached[count]) count++;
+    return count;
+  }
+
+  /** The logits of the token after `tokens`. What was computed before an abort stays in the cache. */
+  async logitsAfter(tokens: readonly number[], signal?: AbortSignal): Promise<Float32Array> {
+    const { Tensor } = this.ort;
+    this.#cached.length = this.reusable(tokens);
+    for (;;) {
+      await breathe();
+      throwIfAborted(signal);
+      const kept = this.#cached.length;
+      const fresh = tokens.slice(kept, kept + this.batch);
+      const total = kept + fresh.length;
+      const inputs = {
+        input_ids: new Tensor('int64', BigInt64Array.from(fresh, BigInt), [1, fresh.length]),
+        attention_mask: new Tensor('int64', new BigInt64Array(total).fill(1n), [1, total]),
+      };
+      const logits = await this.cache.run(this.session, inputs, kept);
+      this.#cached.push(...fresh);
+      if (total === tokens.length) return logits;
+    }
+  }
+
+  async close(): Promise<void> {
+    await this.session.release();
+    this.cache.dispose();
+  }
+}

@@ -1,0 +1,77 @@
+import {
+  type Chunk,
+  contextOverflow,
+  type Engine,
+  type EngineInfo,
+  type GenerateRequest,
+  replyRoom,
+  type Turn,
+} from '../engine.js';
+import { Grammar } from '../grammar/grammar.js';
+import type { ChatTokenizer } from './chat-tokenizer.js';
+import { likeliest, likeliestAllowed } from './choose-token.js';
+import type { Decoder } from './decoder.js';
+
+/** Enough to close any step, even one byte at a time. */
+const CLOSING_TOKENS = 64;
+
+export interface Parts {
+  info: EngineInfo;
+  systemPrompt: string | undefined;
+  tokenizer: ChatTokenizer;
+  decoder: Decoder;
+}
+
+/** Greedy decoding on a local model. */
+export class TransformersEngine implements Engine {
+  readonly info: EngineInfo;
+  readonly systemPrompt: string | undefined;
+  readonly alive = true;
+  readonly #tokenizer: ChatTokenizer;
+  readonly #decoder: Decoder;
+
+  constructor({ info, systemPrompt, tokenizer, decoder }: Parts) {
+    this.info = info;
+    this.systemPrompt = systemPrompt;
+    this.#tokenizer = tokenizer;
+    this.#decoder = decoder;
+  }
+
+  async *generate(
+    { messages, maxTokens, schema }: GenerateRequest,
+    { signal }: { signal: AbortSignal },
+  ): AsyncIterable<Chunk> {
+    const { bytesOf } = this.#tokenizer;
+    const tokens = this.#prompt(messages, maxTokens);
+    const budget = Math.min(maxTokens, this.info.contextTokens - tokens.length);
+    const reused = this.#decoder.reusable(tokens);
+    const use = { computed: tokens.length - reused, reused };
+    const text = new TextDecoder();
+    let grammar = schema && Grammar.of(schema);
+    for (let left = budget; left > 0 && !grammar?.complete; left--) {
+      const logits = await this.#decoder.logitsAfter(tokens, signal);
+      const hurry = left <= Math.min(CLOSING_TOKENS, budget * 0.75);
+      const token = grammar ? likeliestAllowed(logits, grammar, hurry, bytesOf) : likeliest(logits);
+      const bytes = token === undefined ? undefined : bytesOf(token);
+      if (token === undefined || !bytes) return;
+      grammar &&= grammar.after(bytes, hurry);
+      tokens.push(token);
+      yield { text: text.decode(bytes, { stream: true }), ...(left === budget && { tokens: use }) };
+    }
+  }
+
+  async prefill(messages: readonly Turn[], { signal }: { signal: AbortSignal }): Promise<void> {
+    await this.#decoder.logitsAfter(this.#prompt(messages, 0), signal);
+  }
+
+  close(): Promise<void> {
+    return this.#decoder.close();
+  }
+
+  #prompt(messages: readonly Turn[], maxTokens: number): number[] {
+    const { contextTokens } = this.info;
+    const tokens = this.#tokenizer.encode(messages);
+    if (tokens.length + replyRoom(maxTokens, contextTokens) <= contextTokens) return tokens;
+    throw contextOverflow(`${tokens.length} tokens and a reply, where the limit is ${contextTokens}.`);
+  }
+}

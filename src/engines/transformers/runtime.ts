@@ -1,0 +1,87 @@
+// Starts transformers.js on one ONNX Runtime, cut off from the network and from its own caches.
+import type * as Transformers from '@huggingface/transformers';
+import type * as OnnxRuntime from 'onnxruntime-web';
+import { SeadError } from '../../common/errors.js';
+import type { ModelFiles } from '../../models/files.js';
+import type { Device, Precision } from '../engine.js';
+import { cacheSlots } from './kv-cache.js';
+
+export type Ort = typeof OnnxRuntime;
+
+export interface Runtime {
+  ort: Ort;
+  transformers: Pick<typeof Transformers, 'AutoModelForCausalLM' | 'PreTrainedTokenizer' | 'PretrainedConfig' | 'env'>;
+}
+
+export interface Target {
+  device: Device;
+  precision: Precision;
+  gpu?: GPUDevice;
+}
+
+const ERRORS_ONLY = 3;
+
+/** Once for each worker: transformers.js picks its runtime as it is imported. */
+export async function startRuntime(ort: Ort): Promise<Runtime> {
+  Object.assign(globalThis, { [Symbol.for('onnxruntime')]: ort });
+  const { AutoModelForCausalLM, PreTrainedTokenizer, PretrainedConfig, env } = await import(
+    '@huggingface/transformers'
+  );
+  Object.assign(env, { allowLocalModels: true, allowRemoteModels: false, useFS: false, useWasmCache: false });
+  Object.assign(env, { useBrowserCache: false, useFSCache: false, useCustomCache: true });
+  env.fetch = async () => new Response(null, { status: 404 });
+  return { ort, transformers: { AutoModelForCausalLM, PreTrainedTokenizer, PretrainedConfig, env } };
+}
+
+function providerOptions({ device, gpu }: Target, layers: number): OnnxRuntime.InferenceSession.SessionOptions {
+  if (!gpu) return { executionProviders: [device === 'native' ? 'cpu' : 'wasm'] };
+  return {
+    executionProviders: [{ name: 'webgpu', device: gpu }],
+    preferredOutputLocation: Object.fromEntries(cacheSlots(layers).map((slot) => [`present.${slot}`, 'gpu-buffer'])),
+  };
+}
+
+let opened = 0;
+
+/**
+ * The session is then run directly: the library's `generate` can neither go back in its cache nor keep
+ * it in place, and one failed run makes all its later ones fail.
+ */
+export async function openSession(
+  { transformers }: Runtime,
+  files: ModelFiles,
+  target: Target,
+): Promise<OnnxRuntime.InferenceSession> {
+  const { AutoModelForCausalLM, PretrainedConfig, env } = transformers;
+  const { graphs, shards, architecture } = files.manifest;
+  const path = graphs[target.precision];
+  if (!path) throw new SeadError('model_invalid', `The model has no ${target.precision} graph.`);
+  // The native runtime maps the weights from disk itself.
+  const onDisk = target.device === 'native' && files.directory;
+  const graph = onDisk ? `${files.directory}/${path}` : await files.read(path);
+  const externalData: { path: string; data: Uint8Array }[] = [];
+  for (const shard of onDisk ? [] : shards) externalData.push({ path: shard, data: await files.read(shard) });
+
+  const answer = (name: string): string | Response => {
+    if (!name.endsWith('.onnx')) return new Response('{}');
+    return typeof graph === 'string' ? graph : new Response(graph as Uint8Array<ArrayBuffer>);
+  };
+  env.customCache = { match: async (name: string) => answer(name), put: async () => {} };
+  try {
+    const model = await AutoModelForCausalLM.from_pretrained(`sead/model-${++opened}`, {
+      config: new PretrainedConfig({ model_type: 'llama' }),
+      device: 'auto',
+      dtype: 'fp32',
+      session_options: {
+        ...providerOptions(target, architecture.layers),
+        ...(!onDisk && { externalData }),
+        logSeverityLevel: ERRORS_ONLY,
+      },
+    });
+    return model.sessions.model as OnnxRuntime.InferenceSession;
+  } finally {
+    env.customCache = null;
+    // Gigabytes, which the runtime has copied.
+    for (const shard of externalData) shard.data = new Uint8Array();
+  }
+}

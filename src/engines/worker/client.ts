@@ -1,0 +1,113 @@
+import { locate } from '#platform';
+import { throwIfAborted, within } from '../../common/deadline.js';
+import { SeadError, toFailure } from '../../common/errors.js';
+import type { Chunk, Engine, EngineInfo, GenerateRequest, LoadOptions, Turn } from '../engine.js';
+import { Connection } from './connection.js';
+import type { DeviceReport, Loaded, LocalRequest } from './protocol.js';
+
+const CHECK_TIMEOUT_MS = 120_000;
+/** A worker that takes this long to show a sign of life is taken to hang. */
+const STALLED_LOAD_MS = 600_000;
+const STALLED_CANCEL_MS = 60_000;
+
+const UNLOADED = new SeadError('aborted', 'The model was unloaded.');
+
+/** Ends `connection` after `ms`, unless the function that it gives is called first. */
+function watchdog(connection: Connection, ms: number, doing: string): () => void {
+  const timer = setTimeout(() => connection.end(new SeadError('engine_failed', `The worker hung while ${doing}.`)), ms);
+  timer.unref?.();
+  return () => clearTimeout(timer);
+}
+
+class WorkerEngine implements Engine {
+  readonly info: EngineInfo;
+  readonly systemPrompt: string | undefined;
+  readonly #connection: Connection;
+  #jobs = 0;
+
+  constructor(connection: Connection, loaded: Loaded) {
+    this.#connection = connection;
+    this.info = loaded.info;
+    this.systemPrompt = loaded.systemPrompt;
+  }
+
+  get alive(): boolean {
+    return this.#connection.alive;
+  }
+
+  async *generate(request: GenerateRequest, { signal }: { signal: AbortSignal }): AsyncIterable<Chunk> {
+    const job = ++this.#jobs;
+    try {
+      let chunk = await this.#connection.call((api) => api.generate(job, request), signal);
+      for (; chunk; chunk = await this.#connection.call((api) => api.next(job), signal)) yield chunk;
+    } finally {
+      this.#cancel(job);
+    }
+  }
+
+  async prefill(messages: readonly Turn[], { signal }: { signal: AbortSignal }): Promise<void> {
+    const job = ++this.#jobs;
+    try {
+      await this.#connection.call((api) => api.prefill(job, messages), signal);
+    } finally {
+      this.#cancel(job);
+    }
+  }
+
+  close(): Promise<void> {
+    return this.#connection.end(UNLOADED);
+  }
+
+  #cancel(job: number): void {
+    const calm = watchdog(this.#connection, STALLED_CANCEL_MS, 'stopping a reply');
+    this.#connection.watch((api) => api.cancel(job)).then(calm, calm);
+  }
+}
+
+export async function startWorkerEngine(
+  request: LocalRequest,
+  { signal, onProgress }: Required<LoadOptions>,
+): Promise<Engine> {
+  throwIfAborted(signal);
+  const located = locate(request);
+  const connection = new Connection();
+  let calm = watchdog(connection, STALLED_LOAD_MS, 'loading');
+  let loading = true;
+  async function relayProgress(): Promise<void> {
+    for (;;) {
+      const progress = await connection.watch((api) => api.progress());
+      if (!loading) return;
+      calm();
+      calm = watchdog(connection, STALLED_LOAD_MS, 'loading');
+      onProgress(progress);
+    }
+  }
+  relayProgress().catch(() => {});
+  try {
+    return new WorkerEngine(connection, await connection.call((api) => api.load(located), signal));
+  } catch (error) {
+    await connection.end(UNLOADED);
+    throw error;
+  } finally {
+    loading = false;
+    calm();
+  }
+}
+
+/** Asks in a worker, since that is where the model would run. Only an abort makes it reject. */
+export async function checkInWorker(request: LocalRequest, signal: AbortSignal | undefined): Promise<DeviceReport> {
+  let connection: Connection | undefined;
+  try {
+    const located = locate(request);
+    const opened = new Connection();
+    connection = opened;
+    return await within(CHECK_TIMEOUT_MS, 'Checking the device', signal, () =>
+      opened.call((api) => api.check(located)),
+    );
+  } catch (error) {
+    throwIfAborted(signal);
+    return { adapter: null, canRun: false, error: toFailure(error), notices: [] };
+  } finally {
+    await connection?.end(UNLOADED);
+  }
+}

@@ -1,0 +1,55 @@
+// `#platform` in a browser. The build puts the three files named here beside this code, where bundlers find them.
+import { messageOf, SeadError } from '../../common/errors.js';
+import type { LocalRequest, Thread } from './protocol.js';
+
+/** A hub id is `owner/name`; a catalogue name has no slash. */
+const isRelativeUrl = (model: string): boolean => /^\.{0,2}\/|\/$|\/.*\//.test(model) && !URL.canParse(model);
+
+/** Makes every address absolute, as the worker does not know the page's. */
+export function locate(request: LocalRequest): LocalRequest {
+  if (!globalThis.isSecureContext) {
+    throw new SeadError(
+      'device_unsupported',
+      'A local model needs a secure context: serve the page by HTTPS or from localhost.',
+    );
+  }
+  const absolute = (url: string): string => new URL(url, globalThis.document?.baseURI ?? location.href).href;
+  return {
+    ...request,
+    model: isRelativeUrl(request.model) ? absolute(request.model) : request.model,
+    hub: request.hub && absolute(request.hub),
+    runtime: {
+      wasm: new URL('./sead-runtime.wasm', import.meta.url).href,
+      mjs: new URL('./sead-runtime.js', import.meta.url).href,
+    },
+  };
+}
+
+function openWorker(name: string): Worker {
+  // Not inside `new Worker(…)`, so that a bundler copies the file and does not build it again.
+  const url = new URL('./sead-worker.js', import.meta.url);
+  if (url.origin === location.origin) return new Worker(url, { type: 'module', name });
+  // A worker has to start from the page's own origin, but may import from another.
+  const start = URL.createObjectURL(new Blob([`import ${JSON.stringify(url.href)};`], { type: 'text/javascript' }));
+  const worker = new Worker(start, { type: 'module', name });
+  URL.revokeObjectURL(start);
+  return worker;
+}
+
+export function startThread(onDeath: (why: string) => void): Thread {
+  const name = `sead-worker-${crypto.randomUUID()}`;
+  let worker: Worker;
+  try {
+    worker = openWorker(name);
+  } catch (error) {
+    throw new SeadError('engine_failed', `The worker could not be started: ${messageOf(error)}`);
+  }
+  worker.addEventListener('error', (event) => {
+    onDeath(`The worker failed: ${event.message || 'sead-worker.js could not be loaded'}`);
+  });
+  // No event tells of a worker that was killed. It holds a lock of its name, which the browser then frees.
+  worker.addEventListener('message', ({ data }) => {
+    if (data === name) navigator.locks.request(name, () => onDeath('The worker died.')).catch(() => {});
+  });
+  return { endpoint: worker, keepAlive() {}, terminate: async () => worker.terminate() };
+}

@@ -1,0 +1,55 @@
+// `#platform` in Node. The model gets a process and not a thread, since a native crash takes its process along.
+import { fork } from 'node:child_process';
+import type { Socket } from 'node:net';
+import { fileURLToPath } from 'node:url';
+import type { LocalRequest, Thread } from '../../engines/worker/protocol.js';
+import { processEndpoint } from './channel.js';
+
+const KILL_AFTER_MS = 2000;
+
+export function locate(request: LocalRequest): LocalRequest {
+  return {
+    ...request,
+    model: request.model.startsWith('file:') ? fileURLToPath(request.model) : request.model,
+    runtime: {
+      wasm: new URL('../browser/sead-runtime.wasm', import.meta.url).href,
+      mjs: new URL('../browser/sead-runtime.js', import.meta.url).href,
+    },
+  };
+}
+
+export function startThread(onDeath: (why: string) => void): Thread {
+  const child = fork(new URL('./sead-worker.js', import.meta.url), {
+    execArgv: [],
+    serialization: 'advanced',
+    stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
+  });
+  const stderr = child.stderr as Socket;
+  let lastWords = '';
+  stderr.on('data', (data: Buffer) => {
+    lastWords = `${lastWords}${data}`.slice(-500);
+  });
+  const gone = new Promise<void>((resolve) => {
+    const die = (how: string): void => {
+      onDeath(`The model's process ended (${how}). ${lastWords}`.trim());
+      resolve();
+    };
+    child.on('error', (error) => die(error.message));
+    child.on('close', (code, signal) => die(signal ?? `exit code ${code}`));
+  });
+  const keepAlive = (busy: boolean): void => {
+    for (const handle of [child, child.channel, stderr]) handle?.[busy ? 'ref' : 'unref']();
+  };
+  return {
+    // A message that cannot be sent means that the process is ending, which is reported above.
+    endpoint: processEndpoint(child, (message) => child.send(message, () => {})),
+    keepAlive,
+    async terminate() {
+      keepAlive(true);
+      child.kill();
+      const timer = setTimeout(() => child.kill('SIGKILL'), KILL_AFTER_MS);
+      await gone;
+      clearTimeout(timer);
+    },
+  };
+}

@@ -1,0 +1,43 @@
+import { readFile } from 'node:fs/promises';
+import { availableParallelism, totalmem } from 'node:os';
+import * as wasm from 'onnxruntime-web/webgpu';
+import { messageOf } from '../../common/errors.js';
+import type { Surroundings } from '../../engines/transformers/backend.js';
+import type { Ort } from '../../engines/transformers/runtime.js';
+import { nodeLibrary } from '../models/library.js';
+
+// Its install script would otherwise download CUDA libraries, which are not used.
+const INSTALL = 'ONNXRUNTIME_NODE_INSTALL=skip npm install onnxruntime-node';
+
+const importNative = async (): Promise<Ort> => (await import('onnxruntime-node')).default as unknown as Ort;
+
+async function nativeFault(): Promise<string | undefined> {
+  try {
+    await importNative();
+    return undefined;
+  } catch (error) {
+    const missing = (error as NodeJS.ErrnoException).code === 'ERR_MODULE_NOT_FOUND';
+    return missing
+      ? `the native runtime is not installed (${INSTALL})`
+      : `onnxruntime-node failed (${messageOf(error)})`;
+  }
+}
+
+export const nodeSurroundings: Surroundings = {
+  survey: async () => ({
+    platform: 'node',
+    adapter: null,
+    nativeFault: await nativeFault(),
+    memoryBytes: Math.min(totalmem(), process.constrainedMemory() || Infinity),
+  }),
+  library: (hub) => nodeLibrary({ hub }),
+  async ort(device, { runtime }) {
+    if (device === 'native') return importNative();
+    Object.assign(wasm.env.wasm, {
+      wasmPaths: runtime,
+      wasmBinary: runtime && (await readFile(new URL(runtime.wasm))),
+      numThreads: Math.min(availableParallelism(), 8),
+    });
+    return wasm;
+  },
+};
