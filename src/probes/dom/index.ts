@@ -1,0 +1,71 @@
+import * as z from 'zod/mini';
+import { secretNames } from '../../common/secret-names.js';
+import { callback, validate } from '../../common/validate.js';
+import { defineProbe, text } from '../define.js';
+import type { Probe, ProbeContext, ProbeSecrets, ShownCall } from '../probe.js';
+import { findElements } from './find.js';
+import { Page } from './page.js';
+import { secretValues } from './secret-fields.js';
+import { pageState } from './state.js';
+import { typedSecrets } from './typing.js';
+
+type Root = Element | Document | ShadowRoot;
+
+export interface DomProbeOptions {
+  /** The part of the page that may be read, or its selector, or a function that gives it. The default is all. */
+  root?: Root | string | (() => Root | null | undefined);
+  /** Selects more elements that show only whether they hold a value, as `[data-sead-secret]` does. */
+  secret?: string;
+  /** Selects more elements that are left out with all that is in them, as `[data-sead-ignore]` does. */
+  ignore?: string;
+  /** The element that a call acts on, or its selector. Without an answer, it is inferred from the arguments. */
+  target?: (call: ShownCall) => Element | string | null | undefined;
+}
+
+const SELECTOR = z.optional(z.string().check(z.minLength(1)));
+
+function isRoot(value: unknown): boolean {
+  if (typeof value === 'object') return value !== null && 'querySelector' in value;
+  return typeof value === 'function' || (typeof value === 'string' && value !== '');
+}
+
+const OPTIONS = z.strictObject({
+  root: z.optional(z.custom<DomProbeOptions['root']>(isRoot, 'expected an element, a selector or a function')),
+  secret: SELECTOR,
+  ignore: SELECTOR,
+  target: z.optional(callback<DomProbeOptions['target']>()),
+});
+
+/** `env_web_page_state` and `env_web_find`: the page as its user sees it, less its secrets. */
+export function domProbes(options: DomProbeOptions = {}): Probe[] {
+  const checked = validate(OPTIONS, options, 'domProbes', 'invalid_options');
+
+  function pageFor({ isSecret }: ProbeContext): Page {
+    if (typeof document === 'undefined') throw new Error('There is no page here.');
+    return new Page(checked, isSecret);
+  }
+
+  function secrets(call: ShownCall, context?: Pick<ProbeContext, 'isSecret'>): ProbeSecrets {
+    if (typeof document === 'undefined') return {};
+    const page = new Page(checked, context?.isSecret ?? secretNames());
+    const held = secretValues(page);
+    const typed = typedSecrets(page, call);
+    return { values: [...held, ...typed.values], arguments: typed.arguments };
+  }
+
+  return [
+    defineProbe({
+      name: 'env_web_page_state',
+      description: "Read the current page: its URL, controls and text, nearest to the call's target first.",
+      parameters: {},
+      read: (_, context) => pageState(pageFor(context), context),
+      secrets,
+    }),
+    defineProbe({
+      name: 'env_web_find',
+      description: 'Find elements of the current page by text, role or label.',
+      parameters: { text: text(200), role: text(200), label: text(200) },
+      read: (criteria, context) => findElements(pageFor(context), criteria, context),
+    }),
+  ];
+}

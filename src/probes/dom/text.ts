@@ -1,0 +1,72 @@
+// Text and names. An accessible name by the standard takes in the values of nearby fields, passwords
+// among them, and has no bound on its work; here no field ever adds to the text around it.
+import { HIDDEN } from '../../common/secret-names.js';
+import { BUTTON, FIELD, LINK } from './kinds.js';
+import type { Page } from './page.js';
+import { attribute, childNodesOf, isElement, matches, parentOf, tagOf } from './tree.js';
+
+const MAX_NODES = 2000;
+const INLINE = /^(inline|contents|ruby|table-cell)/;
+
+export const isInline = (page: Page, element: Element): boolean => INLINE.test(page.styleOf(element).display);
+
+/** Its text is shown as the label of its control. */
+export const isLabel = (element: Element): boolean =>
+  tagOf(element) === 'label' && (element as HTMLLabelElement).control !== null;
+
+/** All the text in `top`, or only that which has no line of its own: none from blocks, buttons or lone links. */
+export function textOf(page: Page, top: Element, extent: 'all' | 'own'): string {
+  let [text, left, hasOwn] = ['', MAX_NODES, extent === 'all'];
+
+  function addChildren(parent: Element, inLink: boolean): void {
+    for (const node of childNodesOf(parent)) {
+      if (left-- <= 0) return;
+      if (isElement(node)) {
+        addElement(node, inLink);
+      } else if (node.nodeType === Node.TEXT_NODE && page.styleOf(parent).isVisible) {
+        const { data } = node as Text;
+        text += data;
+        hasOwn ||= !inLink && /\S/.test(data);
+      }
+    }
+  }
+
+  function addElement(element: Element, inLink: boolean): void {
+    if (!page.shows(element)) return;
+    const { display } = page.styleOf(element);
+    const gap = display === 'inline' || display === 'contents' ? '' : ' ';
+    if (extent === 'own' && (!INLINE.test(display) || matches(element, BUTTON) || isLabel(element))) {
+      text += ' ';
+    } else if (matches(element, `br,${FIELD}`)) {
+      text += ' ';
+    } else {
+      text += display === 'table-cell' && /[^\s|]\s*$/.test(text.slice(-200)) ? ' | ' : gap;
+      if (page.isMarkedSecret(element)) text += HIDDEN;
+      else addChildren(element, inLink || matches(element, LINK));
+      text += gap;
+    }
+  }
+
+  addChildren(top, false);
+  if (left < 0) text += ' …';
+  return hasOwn ? text : '';
+}
+
+function isInField(element: Element | null): boolean {
+  return element !== null && (matches(element, FIELD) || isInField(parentOf(element)));
+}
+
+/** What names an element, other than the text in it. `mayRead` chooses among the elements that label it. */
+export function labelOf(page: Page, element: Element, mayRead: (label: Element) => boolean): string {
+  const labels = page.labelsOf(element).filter((label) => {
+    return mayRead(label) && !page.isMarkedSecret(label) && !isInField(label);
+  });
+  const written = labels.map((label) => textOf(page, label, 'all')).join(' ');
+  const spoken = attribute(element, 'aria-label');
+  const names = attribute(element, 'aria-labelledby') ? [written, spoken] : [spoken, written];
+  return (
+    [...names, ...['alt', 'title', 'placeholder'].map((name) => attribute(element, name))].find((name) =>
+      name.trim(),
+    ) ?? ''
+  );
+}

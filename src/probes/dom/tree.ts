@@ -1,0 +1,74 @@
+// The page as it is rendered: one tree through open shadow roots, slots and same-origin frames.
+// Frames have classes of their own, so elements are told apart by tag and never by `instanceof`.
+
+export type Scope = Document | ShadowRoot;
+
+/** How many elements are looked at in search of shadow roots and frames. */
+const MAX_ELEMENTS = 500_000;
+
+/** In a form, a field named `id` or `shadowRoot` takes the place of that property. */
+const native = <Key extends keyof Element>(node: Node, key: Key): Element[Key] =>
+  Reflect.get(Element.prototype, key, node);
+
+export const isElement = (node: Node): node is Element => native(node, 'nodeType') === Node.ELEMENT_NODE;
+
+export const tagOf = (element: Element): string => native(element, 'localName');
+
+export const attribute = (element: Element, name: string): string =>
+  Element.prototype.getAttribute.call(element, name) ?? '';
+
+export const matches = (element: Element, selector: string): boolean =>
+  Element.prototype.matches.call(element, selector);
+
+export const isFrame = (element: Element): element is HTMLIFrameElement => /^i?frame$/.test(tagOf(element));
+
+export const bodyOf = (document: Document): Element | null => document.body ?? document.documentElement;
+
+export function childNodesOf(element: Element): Iterable<Node> {
+  const tag = tagOf(element);
+  if (isFrame(element)) {
+    const body = element.contentDocument && bodyOf(element.contentDocument);
+    return body ? [body] : [];
+  }
+  if (tag === 'textarea' || tag === 'select') return [];
+  if (tag === 'details' && !element.hasAttribute('open')) return element.querySelectorAll(':scope > summary');
+  const assigned = tag === 'slot' ? (element as HTMLSlotElement).assignedNodes?.() : undefined;
+  return assigned?.length ? assigned : native(native(element, 'shadowRoot') ?? element, 'childNodes');
+}
+
+export function parentOf(node: Element | Text): Element | null {
+  const parent = (isElement(node) ? native(node, 'assignedSlot') : node.assignedSlot) ?? native(node, 'parentNode');
+  if (!parent || isElement(parent)) return parent;
+  if (native(parent, 'nodeType') !== Node.DOCUMENT_NODE) return (parent as ShadowRoot).host ?? null;
+  return parent === document ? null : ((parent as Document).defaultView?.frameElement ?? null);
+}
+
+/** The document, then every open shadow root and same-origin frame in it. */
+export function allScopes(): Scope[] {
+  const scopes: Scope[] = [document];
+  let left = MAX_ELEMENTS;
+  for (const scope of scopes) {
+    const walker = document.createTreeWalker(scope, NodeFilter.SHOW_ELEMENT);
+    while (left-- > 0 && walker.nextNode()) {
+      const shadow = native(walker.currentNode, 'shadowRoot');
+      if (shadow) scopes.push(shadow);
+    }
+    for (const frame of scope.querySelectorAll<HTMLIFrameElement>('iframe, frame')) {
+      if (frame.contentDocument) scopes.push(frame.contentDocument);
+    }
+  }
+  return scopes;
+}
+
+/** Follows an element that `pick` chooses in the document down into its shadow root or frame. */
+export function innermost(pick: (scope: Scope) => Element | null, scope: Scope = document): Element | undefined {
+  const element = pick(scope);
+  if (!element || element.getRootNode() !== scope) return undefined;
+  const inner = isFrame(element) ? element.contentDocument : native(element, 'shadowRoot');
+  return (inner && innermost(pick, inner)) ?? element;
+}
+
+export function focused(): Element | undefined {
+  const element = innermost((scope) => scope.activeElement);
+  return element === document.body ? undefined : element;
+}
