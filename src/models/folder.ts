@@ -1,5 +1,8 @@
+import { throwIfAborted } from '../common/deadline.js';
+import type { LoadOptions } from '../engines/engine.js';
 import { digest } from './bytes.js';
-import { type FileEntry, MANIFEST, type Manifest, parseManifest } from './manifest.js';
+import { type FileEntry, MANIFEST, type Manifest, PROMPT, parseManifest } from './manifest.js';
+import { encodeJson, encodeText } from './text.js';
 
 /** Where a converted model is kept. Failures are `storage_failed`. */
 export interface Folder {
@@ -44,4 +47,32 @@ export async function storedManifest(folder: Folder): Promise<Manifest | undefin
   } catch {
     return undefined;
   }
+}
+
+/** The files of `manifest` that are missing or do not have their hash. */
+export async function damagedFiles(
+  folder: Folder,
+  manifest: Manifest,
+  { signal, onProgress }: LoadOptions = {},
+): Promise<string[]> {
+  const files = Object.entries(manifest.files);
+  const damaged: string[] = [];
+  for (const [index, [path, entry]] of files.entries()) {
+    throwIfAborted(signal);
+    if (!(await readIntact(folder, path, entry))) damaged.push(path);
+    onProgress?.({ phase: 'check', loaded: (index + 1) / files.length, total: 1 });
+  }
+  return damaged;
+}
+
+/** Makes the model in `folder` usable by writing its manifest, with `prompt` as its system prompt if given. */
+export async function seal(folder: Folder, manifest: Manifest, prompt?: string): Promise<Manifest> {
+  const files = { ...manifest.files };
+  if (prompt !== undefined) {
+    await folder.write(PROMPT, encodeText(prompt));
+    files[PROMPT] = await entryOf(encodeText(prompt));
+  }
+  const sealed = { ...manifest, files };
+  await folder.write(MANIFEST, encodeJson(sealed));
+  return sealed;
 }

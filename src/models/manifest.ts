@@ -1,6 +1,7 @@
 import * as z from 'zod/mini';
 import { isObject } from '../common/json.js';
 import { validate } from '../common/validate.js';
+import { sum } from './bytes.js';
 import { decodeJson, invalidModel } from './text.js';
 
 export const MANIFEST = 'sead-model.json';
@@ -83,4 +84,8 @@ export function parseManifest(bytes: Uint8Array, what: string): Manifest {
   const unlisted = [...graphs, ...parsed.shards.map(shardPath)].find((path) => !Object.hasOwn(parsed.files, path));
   if (unlisted) throw invalidModel(`${what} gives no hash for ${unlisted}.`);
   return parsed;
+}
+
+export function totalBytes({ files }: Manifest): number {
+  return sum(Object.values(files).map(({ size }) => size));
 }

@@ -28,7 +28,10 @@ export interface StreamOptions {
 
 /** The source has no such file, or does not let us tell. */
 export class Absent extends SeadError {
-  constructor(message: string) {
+  constructor(
+    message: string,
+    readonly status?: number,
+  ) {
     super('model_unreachable', message);
   }
 }

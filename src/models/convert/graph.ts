@@ -17,7 +17,7 @@ export function encodeGraph(plan: Plan, float: FloatType, locations: readonly st
   const partsOf = (weight: string): Part[] => allParts.filter((part) => part.weight === weight);
 
   // Gathers from the very tensors that a tied head multiplies by.
-  function lookUp({ values, scales, rows, columns }: Part, ids: string): string {
+  function lookUp({ values, scales, columns }: Part, ids: string): string {
     if (!scales) return g.op('Gather', [g.stored(values), ids]);
     const blocks = columns / BLOCK;
     // Spelled out, since onnxruntime-web's WebGPU build cannot run GatherBlockQuantized on wasm.

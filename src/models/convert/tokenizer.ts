@@ -11,6 +11,7 @@ const TEMPLATE = 'chat_template.jinja';
 const GENERATION = 'generation_config.json';
 
 export const TOKENIZER_SOURCES = [TOKENIZER, SETTINGS, TEMPLATE, GENERATION];
+export const ASSET_PATHS = [CONFIG, TOKENIZER, SETTINGS];
 
 const id = z.int().check(z.nonnegative());
 const endings = z.object({ eos_token_id: z.nullish(z.union([id, z.array(id)])) });

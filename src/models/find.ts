@@ -1,0 +1,99 @@
+import { throwIfAborted, within } from '../common/deadline.js';
+import { SeadError } from '../common/errors.js';
+import type { LoadOptions } from '../engines/engine.js';
+import type { Copy } from './download.js';
+import { type ModelFiles, modelFiles } from './files.js';
+import { damagedFiles } from './folder.js';
+import type { Library } from './library.js';
+import { MANIFEST, parseManifest } from './manifest.js';
+import { type Origin, resolveOrigin } from './origin.js';
+import { factsOf, type ModelFacts, openRelease, type Release } from './release.js';
+import { Shelf } from './shelf.js';
+import { readSmall, unlessAbsent } from './source.js';
+import { invalidModel } from './text.js';
+
+/** How long a stored model waits to hear of a newer version. */
+const UPDATE_CHECK_MS = 5000;
+
+export interface FoundModel extends ModelFacts {
+  /** What is still to fetch. */
+  downloadBytes: number;
+  /** It is on this device, converted. */
+  stored: boolean;
+  /** Checks every file, and downloads, converts or mends what is needed. */
+  obtain(options?: LoadOptions): Promise<ModelFiles>;
+}
+
+export interface FindOptions {
+  signal?: AbortSignal;
+  /** Asks the origin for its current version even if one is stored, and fails if it cannot be reached. */
+  refresh?: boolean;
+}
+
+/** A converted folder on this device, which is used where it lies. */
+export async function convertedInPlace(origin: Origin): Promise<Copy | undefined> {
+  if (origin.kind !== 'local') return undefined;
+  const { source, folder } = origin.local;
+  const bytes = await unlessAbsent(readSmall(source, MANIFEST));
+  return bytes && { folder, manifest: parseManifest(bytes, `${MANIFEST} of ${origin.id}`) };
+}
+
+function foundInPlace({ folder, manifest }: Copy): FoundModel {
+  async function obtain(options?: LoadOptions): Promise<ModelFiles> {
+    const damaged = (await damagedFiles(folder, manifest, options)).join(', ');
+    if (damaged) throw invalidModel(`Missing or changed in ${folder.directory}: ${damaged}. Convert the model again.`);
+    return modelFiles(manifest, folder);
+  }
+  return { ...factsOf(manifest), downloadBytes: 0, stored: true, obtain };
+}
+
+/** What the origin offers now, if it says so soon. The hub is left alone: only a pull updates its models. */
+async function currentRelease(origin: Origin, library: Library, signal?: AbortSignal): Promise<Release | undefined> {
+  if (origin.kind === 'hub') return undefined;
+  const impatient = { ...library, network: { ...library.network, probeRetries: 0 } };
+  try {
+    return await within(UPDATE_CHECK_MS, origin.id, signal, (signal) => openRelease(origin, impatient, { signal }));
+  } catch (error) {
+    throwIfAborted(signal);
+    if (error instanceof SeadError && (error.code === 'model_unreachable' || error.code === 'timeout'))
+      return undefined;
+    throw error;
+  }
+}
+
+/** Learns what `ref` is and what loading it would cost, without fetching weights. */
+export async function findModel(ref: string, library: Library, options: FindOptions = {}): Promise<FoundModel> {
+  const { signal, refresh } = options;
+  throwIfAborted(signal);
+  const origin = await resolveOrigin(ref, library);
+  const inPlace = await convertedInPlace(origin);
+  if (inPlace) return foundInPlace(inPlace);
+  const shelf = await Shelf.open(library, origin.id);
+
+  async function obtain(release: Release | undefined, load: LoadOptions = {}): Promise<ModelFiles> {
+    const { folder, manifest } =
+      (await shelf.intactCopy(release?.version, load)) ??
+      (await shelf.install(release ?? (await reopen(load.signal)), load));
+    return modelFiles(manifest, folder);
+  }
+
+  function reopen(signal?: AbortSignal): Promise<Release> {
+    return openRelease(origin, library, { signal }).catch((cause) => {
+      if (!(cause instanceof SeadError) || cause.code !== 'model_unreachable') throw cause;
+      const message = `The stored copy of ${origin.name} is damaged, and cannot be fetched again. ${cause.message}`;
+      throw new SeadError(cause.code, message, { cause });
+    });
+  }
+
+  async function offer(release: Release): Promise<FoundModel> {
+    const stored = (await shelf.copy(release.version)) !== undefined;
+    const downloadBytes = stored ? 0 : (await release.remaining(shelf.folder(release.version), previous)).fetch;
+    return { ...release.facts, downloadBytes, stored, obtain: (load) => obtain(release, load) };
+  }
+
+  const previous = await shelf.copy();
+  if (!previous || refresh) return offer(await openRelease(origin, library, { signal }));
+  const current = await currentRelease(origin, library, signal);
+  if (current) return offer(current);
+  return { ...factsOf(previous.manifest), downloadBytes: 0, stored: true, obtain: (load) => obtain(undefined, load) };
+}

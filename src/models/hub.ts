@@ -1,0 +1,110 @@
+import { createSHA1, createSHA256, type IHasher } from 'hash-wasm';
+import * as z from 'zod/mini';
+import { throwIfAborted } from '../common/deadline.js';
+import { isObject, tryParse } from '../common/json.js';
+import { validate } from '../common/validate.js';
+import { concat } from './bytes.js';
+import { HttpSource, type Network } from './http.js';
+import { Absent, readSmall, type Source } from './source.js';
+import { decodeJson, decodeText, invalidModel } from './text.js';
+
+export const PUBLIC_HUB = 'https://huggingface.co';
+
+const MAX_RECORD_BYTES = 8 * 2 ** 20;
+const NEWLINE = 10;
+
+export interface Hub {
+  url: string;
+  token?: string;
+}
+
+const listedFile = z.object({
+  path: z.string(),
+  oid: z.string(),
+  size: z.optional(z.int()),
+  lfs: z.nullish(z.object({ oid: z.string() })),
+});
+
+type ListedFile = z.infer<typeof listedFile>;
+
+function hubFolder({ url, token }: Hub, path: string, network: Network): Source {
+  return new HttpSource(new URL(`${url.replace(/\/+$/, '')}/${path}/`), network, token);
+}
+
+/** Undefined from a mirror that serves files but has no listings. */
+async function listFiles(api: Source, signal?: AbortSignal): Promise<ListedFile[] | undefined> {
+  try {
+    const what = `The listing at ${api.label}main`;
+    return validate(z.array(listedFile), decodeJson(await readSmall(api, 'main', signal), what), what, 'model_invalid');
+  } catch (error) {
+    if (error instanceof Absent && error.status === 404) return undefined;
+    throw error;
+  }
+}
+
+/** Large files are listed with their SHA-256, and the others with Git's hash of a blob. */
+async function hasherFor({ lfs, size }: ListedFile): Promise<IHasher> {
+  return lfs ? (await createSHA256()).init() : (await createSHA1()).init().update(`blob ${size}\0`);
+}
+
+/** A model's main branch. The hashes of its listing pin the revision. */
+export async function hubSource(id: string, hub: Hub, network: Network, signal?: AbortSignal): Promise<Source> {
+  const files = hubFolder(hub, `${id}/resolve/main`, network);
+  const listing = await listFiles(hubFolder(hub, `api/models/${id}/tree`, network), signal);
+  if (!listing) return files;
+
+  /** Only the top folder is listed. */
+  function listed(path: string): ListedFile | undefined {
+    const file = listing?.find((entry) => entry.path === path);
+    if (!file && !path.includes('/')) throw new Absent(`${id} has no ${path}.`);
+    return file;
+  }
+
+  return {
+    label: id,
+    remote: true,
+    async stat(path, signal) {
+      const file = listed(path);
+      return file ? { stamp: file.oid, size: file.size, sha256: file.lfs?.oid } : files.stat(path, signal);
+    },
+    async *stream(path, options) {
+      const file = listed(path);
+      // The converter hashes weights itself, since it can do so across interruptions.
+      const hasher = file && !options.start && !path.endsWith('.safetensors') ? await hasherFor(file) : undefined;
+      for await (const piece of files.stream(path, { size: file?.size, ...options })) {
+        hasher?.update(piece);
+        yield piece;
+      }
+      if (hasher && hasher.digest() !== (file?.lfs ?? file)?.oid) {
+        throw invalidModel(`${path} of ${id} does not match its published hash. Try again.`);
+      }
+    },
+  };
+}
+
+async function firstLine(source: Source, path: string, signal?: AbortSignal): Promise<string> {
+  const pieces: Uint8Array[] = [];
+  let length = 0;
+  for await (const piece of source.stream(path, { signal })) {
+    const end = piece.indexOf(NEWLINE);
+    pieces.push(end < 0 ? piece : piece.subarray(0, end));
+    length += piece.length;
+    if (end >= 0 || length > MAX_RECORD_BYTES) break;
+  }
+  return decodeText(concat(pieces));
+}
+
+/** The system message of a chat dataset's first validation record, or undefined if that cannot be had. */
+export async function datasetPrompt(
+  dataset: string,
+  hub: Hub,
+  network: Network,
+  signal?: AbortSignal,
+): Promise<string | undefined> {
+  const source = hubFolder(hub, `datasets/${dataset}/resolve/main`, network);
+  const record = tryParse(await firstLine(source, 'validation.jsonl', signal).catch(() => ''));
+  throwIfAborted(signal);
+  const messages: unknown[] = isObject(record) ? Object.values(record).flat() : [];
+  const content = messages.filter(isObject).find(({ role }) => role === 'system')?.content;
+  return typeof content === 'string' && content.trim() ? content : undefined;
+}

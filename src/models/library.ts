@@ -1,0 +1,28 @@
+import type { Folder } from './folder.js';
+import type { Network } from './http.js';
+import type { Hub } from './hub.js';
+import type { Source } from './source.js';
+
+export interface LocalFolder {
+  /** The absolute path. */
+  path: string;
+  name: string;
+  source: Source;
+  folder: Folder;
+}
+
+/** A platform's store of models, and its ways to reach new ones. */
+export interface Library {
+  hub: Hub;
+  network: Network;
+  /** The folder on this device that `ref` names, on a platform that has such folders. */
+  local?(ref: string): Promise<LocalFolder | undefined>;
+  /** The names of the store's folders. */
+  names(): Promise<string[]>;
+  /** The folder comes to be with its first file. */
+  folder(name: string): Folder;
+  remove(name: string): Promise<void>;
+  freeBytes(): Promise<number | undefined>;
+  /** Runs `work` while no other tab or process does so for `key`. */
+  exclusively<T>(key: string, signal: AbortSignal | undefined, work: (signal?: AbortSignal) => Promise<T>): Promise<T>;
+}

@@ -1,0 +1,102 @@
+// Converts into a folder that may hold other things: the work is staged inside it, and moved into place when whole.
+import { lstat, mkdir, readdir, rename, rm } from 'node:fs/promises';
+import { dirname, join, resolve } from 'node:path';
+import { SeadError } from '../../common/errors.js';
+import { type Folder, seal, storedManifest } from '../../models/folder.js';
+import type { Library } from '../../models/library.js';
+import { MANIFEST, type Manifest, PROMPT } from '../../models/manifest.js';
+import { resolveOrigin } from '../../models/origin.js';
+import { checkRoom, convertedRelease, openRelease, type Release } from '../../models/release.js';
+import { Shelf } from '../../models/shelf.js';
+import { diskFolder, diskSource, freeBytes, storageFailed, unlessMissing } from './disk.js';
+import { nodeLibrary } from './library.js';
+import { withLock } from './lock.js';
+import { readPromptFile } from './prompt-file.js';
+import type { PullOptions } from './store.js';
+import { type ModelSummary, summarise } from './summary.js';
+
+const STAGING = '.sead-staging';
+/** Holds the manifest of whichever model has files in `out` while `out` itself has none. */
+const IN_TRANSIT = 'in-transit';
+
+export interface ConvertOptions extends PullOptions {
+  out: string;
+  /** False keeps the weights as 32-bit floats, to compare against. */
+  quantize?: boolean;
+}
+
+/** Copies a stored conversion of the same version, where there is one, instead of downloading the source again. */
+async function cheapestRelease(ref: string, library: Library, { signal, quantize }: ConvertOptions): Promise<Release> {
+  const origin = await resolveOrigin(ref, library);
+  const release = await openRelease(origin, library, { signal, quantize });
+  if (release.quantized && quantize === false) {
+    throw new SeadError('invalid_options', `${ref} is quantised already. Convert its safetensors instead.`);
+  }
+  const stored = await (await Shelf.open(library, origin.id)).intactCopy(release.version, { signal });
+  return stored?.folder.directory ? convertedRelease(diskSource(stored.folder.directory), stored.manifest) : release;
+}
+
+const transitOf = (out: string): Folder => diskFolder(join(out, STAGING, IN_TRANSIT));
+
+/** The files in `out` that an earlier conversion wrote. */
+async function ownedPaths(out: string): Promise<string[]> {
+  const manifest = await storedManifest(diskFolder(out));
+  const inTransit = await storedManifest(transitOf(out));
+  return [...Object.keys({ ...manifest?.files, ...inTransit?.files }), ...(manifest ? [MANIFEST] : [])];
+}
+
+async function refuseCollisions(out: string, paths: string[]): Promise<void> {
+  const owned = await ownedPaths(out);
+  for (const path of [MANIFEST, ...paths]) {
+    if (owned.includes(path) || !(await unlessMissing(lstat(join(out, path))))) continue;
+    throw new SeadError(
+      'invalid_options',
+      `${join(out, path)} exists and is not ours to replace. Choose another folder.`,
+    );
+  }
+}
+
+async function move(from: string, to: string): Promise<void> {
+  await mkdir(dirname(to), { recursive: true }).catch(storageFailed);
+  await rename(from, to).catch(storageFailed);
+}
+
+/** The old manifest leaves first and the new one comes last, so `out` never passes for a model in between. */
+async function publish(staged: string, manifest: Manifest, out: string): Promise<void> {
+  const paths = Object.keys(manifest.files);
+  await refuseCollisions(out, paths);
+  const owned = await ownedPaths(out);
+  if (owned.includes(MANIFEST)) await move(join(out, MANIFEST), join(out, STAGING, IN_TRANSIT, MANIFEST));
+  for (const path of owned) await diskFolder(out).remove(path);
+  await seal(transitOf(out), manifest);
+  for (const path of [...paths, MANIFEST]) await move(join(staged, path), join(out, path));
+}
+
+async function clearStaging(out: string, keep: string[]): Promise<void> {
+  for (const name of (await unlessMissing(readdir(join(out, STAGING)))) ?? []) {
+    if (!keep.includes(name)) await rm(join(out, STAGING, name), { recursive: true }).catch(storageFailed);
+  }
+}
+
+/** Writes a folder that any static host can serve. Run again after an interruption, it resumes. */
+export async function convertModel(ref: string, options: ConvertOptions): Promise<ModelSummary> {
+  if (!options.out) throw new SeadError('invalid_options', 'Converting needs a folder to write to.');
+  const out = resolve(options.out);
+  const prompt = await readPromptFile(options.promptFile);
+  const release = await cheapestRelease(ref, nodeLibrary(options), options);
+  return withLock(join(out, `${STAGING}.lock`), options.signal, async (signal) => {
+    await refuseCollisions(out, [...release.paths, ...(prompt ? [PROMPT] : [])]);
+    await clearStaging(out, [release.version, IN_TRANSIT]);
+    const staged = join(out, STAGING, release.version);
+    const folder = diskFolder(staged);
+    checkRoom(release.facts.name, (await release.remaining(folder)).store, await freeBytes(out));
+    const manifest = await seal(
+      folder,
+      await release.build(folder, { signal, onProgress: options.onProgress }),
+      prompt,
+    );
+    await publish(staged, manifest, out);
+    await rm(join(out, STAGING), { recursive: true }).catch(storageFailed);
+    return summarise(manifest, out);
+  });
+}

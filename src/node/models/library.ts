@@ -1,0 +1,42 @@
+import { readdir, rm, stat } from 'node:fs/promises';
+import { basename, isAbsolute, join, resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import envPaths from 'env-paths';
+import { SeadError } from '../../common/errors.js';
+import { NETWORK } from '../../models/http.js';
+import { PUBLIC_HUB } from '../../models/hub.js';
+import type { Library, LocalFolder } from '../../models/library.js';
+import { diskFolder, diskSource, freeBytes, storageFailed, unlessMissing } from './disk.js';
+import { withLock } from './lock.js';
+
+export interface LibraryOptions {
+  /** The hub's URL. By default HF_ENDPOINT, else huggingface.co. */
+  hub?: string;
+  /** Models are kept in its `models` folder. By default SEAD_HOME, else the user's cache folder. */
+  home?: string;
+}
+
+/** A ref that is written as a path is one even if nothing is there. Another is only if the folder exists. */
+async function localFolder(ref: string): Promise<LocalFolder | undefined> {
+  const given = ref.startsWith('file://') ? fileURLToPath(ref) : ref;
+  const stats = await stat(given).catch(() => undefined);
+  if (stats?.isFile()) throw new SeadError('invalid_options', `${ref} is a file. Give the model's folder.`);
+  if (!stats && !isAbsolute(given) && !given.startsWith('.')) return undefined;
+  const path = resolve(given);
+  return { path, name: basename(path), source: diskSource(path), folder: diskFolder(path) };
+}
+
+export function nodeLibrary({ hub, home }: LibraryOptions = {}): Library {
+  const { HF_ENDPOINT, HF_TOKEN, SEAD_HOME } = process.env;
+  const root = resolve(home || SEAD_HOME || envPaths('sead', { suffix: '' }).cache, 'models');
+  return {
+    hub: { url: hub || HF_ENDPOINT || PUBLIC_HUB, token: HF_TOKEN?.trim() },
+    network: NETWORK,
+    local: localFolder,
+    names: async () => ((await unlessMissing(readdir(root))) ?? []).filter((name) => !name.startsWith('.')).sort(),
+    folder: (name) => diskFolder(join(root, name)),
+    remove: (name) => rm(join(root, name), { recursive: true, force: true }).catch(storageFailed),
+    freeBytes: () => freeBytes(root),
+    exclusively: (key, signal, work) => withLock(join(root, `.${key}.lock`), signal, work),
+  };
+}
