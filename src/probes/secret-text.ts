@@ -9,10 +9,15 @@ const FIELD =
   /(?<![\p{L}\w./-])([\p{L}\w.-]{1,100}(?: [\p{L}\w.-]{1,40}){0,2})[\\"'\]]{0,3}[ \t]{0,40}(?:=>|:=|=(?!=)|:)[ \t]*|<([\w.:-]{1,100})(?: [^<>/]{0,200})?>/gu;
 const URL_PASSWORD = /(:\/\/[^\s/:@]{0,200}:)[^\s/]{1,200}@/g;
 const QUOTED = /^(\\?"""|'''|\\"|["'])/;
-/** Where text that runs begins. */
-const COMMAND = /\$\(|`|;\s|\s(?:&&|\|\|?)\s/;
+/** Where a value without quotes ends. A setting's runs to the end of its line, or to what looks like a command. */
+const VALUE_END = {
+  code: /[\s;&|,()`"']|\$\(|$/,
+  json: /[\s,\]}]|$/,
+  setting: /\$\(|`|;\s|\s(?:&&|\|\|?)\s|$/,
+  inline: /[\s&`"']|;\s|\$\(|$/,
+};
 /** That a password is set, or where it comes from, is evidence and no secret. */
-const NO_SECRET = /^(?:true|false|null|none|\$\{\w+\}|\$[A-Z_]+|\[\]|\{\}),?$/;
+const NO_SECRET = /^(?:true|false|null|none|\$\{\w+\}|\$[A-Z_]+|\[\]|\{\})?$/;
 const OPENS_BLOCK = /^(?:[|>][+-]?\d?|[[{]|"""|''')?\s*$/;
 
 function namesSecret(name: string, isSecret: IsSecret): boolean {
@@ -39,20 +44,21 @@ function endOfBracketed(text: string): number {
   return text.length;
 }
 
-/** Where the value lies in `rest`, the text after a name. A setting's value runs to the end of its line. */
-function spanOfValue(rest: string, isSetting: boolean, isCode: boolean): [start: number, end: number] {
-  const quote = QUOTED.exec(rest)?.[0];
-  const start = quote?.length ?? 0;
-  let end = rest.length;
-  if (quote) end = endOfQuoted(rest, quote, start);
-  else if (/^[[{]/.test(rest)) end = endOfBracketed(rest);
-  else if (isCode) end = /^[^\s;&|,()`"']+(?=$|[\s;&|,)"'])/.exec(rest)?.[0].length ?? 0;
-  else if (!isSetting) end = rest.search(/[\s&"']|$/);
-  const command = rest.slice(start, end).search(quote && !isCode ? /^\$\(/ : quote ? /\$\(|`/ : COMMAND);
-  return [start, command < 0 || quote === "'" ? end : start + command];
+/** The value at the start of `rest`: where it starts and ends, and where the part that is a literal ends. */
+function spanOfValue(rest: string, kind: keyof typeof VALUE_END): { start: number; literal: number; end: number } {
+  const quote = QUOTED.exec(rest)?.[0] ?? '';
+  if (quote) {
+    const end = endOfQuoted(rest, quote, quote.length);
+    const runs = kind === 'code' && quote === '"';
+    return { start: quote.length, literal: runs ? rest.slice(0, end).search(/\$\(|`|$/) : end, end };
+  }
+  const end = /^[[{]/.test(rest) ? endOfBracketed(rest) : rest.search(VALUE_END[kind]);
+  const isCall = kind === 'code' && rest.slice(0, end + 1).includes('(');
+  return { start: 0, literal: isCall ? 0 : end, end };
 }
 
 function hideInLine(line: string, isSecret: IsSecret, isCode: boolean): { shown: string; opensBlock: boolean } {
+  const margin = line.search(/[^\s#;*-]/);
   let [shown, copied, opensBlock] = ['', 0, false];
   for (const field of line.matchAll(FIELD)) {
     const [written, name, tag] = field;
@@ -61,10 +67,11 @@ function hideInLine(line: string, isSecret: IsSecret, isCode: boolean): { shown:
     const rest = line.slice(after);
     opensBlock = !isCode && OPENS_BLOCK.test(rest);
     if (opensBlock) break;
-    const isSetting = field.index <= line.search(/[^\s#;*-]/);
-    const [start, end] = tag ? [0, rest.search(/<\/|$/)] : spanOfValue(rest, isSetting, isCode);
-    if (start === end || NO_SECRET.test(rest.slice(start, end))) continue;
-    shown += line.slice(copied, after + start) + HIDDEN;
+    const kind = isCode ? 'code' : /"\s*:/.test(written) ? 'json' : field.index <= margin ? 'setting' : 'inline';
+    const closing = tag ? rest.search(/<\/|$/) : 0;
+    const { start, literal, end } = tag ? { start: 0, literal: closing, end: closing } : spanOfValue(rest, kind);
+    const value = rest.slice(start, literal);
+    shown += line.slice(copied, after + start) + (NO_SECRET.test(value) ? value : HIDDEN) + rest.slice(literal, end);
     copied = after + end;
   }
   return { shown: (shown + line.slice(copied)).replace(URL_PASSWORD, `$1${HIDDEN}@`), opensBlock };

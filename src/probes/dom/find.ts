@@ -4,12 +4,20 @@ import type { ProbeContext } from '../probe.js';
 import { describe, type Entry, shorten } from './entry.js';
 import { inPageOrder, visitOutward } from './outward.js';
 import type { Page } from './page.js';
+import { byWords } from './pointers.js';
 import { tidier } from './secret-fields.js';
 import { focusOf } from './target.js';
 
 const MAX_MATCHES = 50;
+const MAX_LEADS = 10;
 
 type Criteria = Record<'text' | 'role' | 'label', string | undefined>;
+
+/** Where rare words stand. Starting there too finds them on a page that is too big to read to its end. */
+function leadsTo(page: Page, words: string | undefined): Element[] {
+  const leads = words ? byWords(page, [{ name: 'text', text: words }]).flat() : [];
+  return leads.length <= MAX_LEADS ? leads : [];
+}
 
 /** Searches what would be shown, and nothing else: so no secret can be searched on. */
 export async function findElements(
@@ -33,7 +41,7 @@ export async function findElements(
   const { targets, anchors } = focusOf(page, call);
   const room = new Room({ matches: [], truncated: false });
   const matches = new Map<Element, Entry>();
-  const isWhole = await visitOutward(page, anchors, signal, (element) => {
+  const isWhole = await visitOutward(page, [...anchors, ...leadsTo(page, text ?? label)], signal, (element) => {
     const described = describe(page, element, tidy);
     if (!described || !isMatch(described)) return true;
     const entry: Entry = { ...shorten(described, text ?? label), ...(targets.includes(element) && { target: true }) };

@@ -1,7 +1,7 @@
 import { SeadError } from '../../common/errors.js';
 import type { DomProbeOptions } from './index.js';
 import { FIELD, WHOLE } from './kinds.js';
-import { allScopes, attribute, bodyOf, childNodesOf, isElement, matches, parentOf, type Scope, tagOf } from './tree.js';
+import { allScopes, attribute, childNodesOf, isElement, matches, parentOf, type Scope, tagOf } from './tree.js';
 
 const NEVER_SHOWN = 'script,style,template,noscript,head,title,[data-sead-ignore]';
 
@@ -10,7 +10,7 @@ const STYLED_AWAY = 'input:is([type=checkbox],[type=radio],[type=file])';
 
 function rootOf({ root = document }: DomProbeOptions): Element {
   const node = typeof root === 'string' ? document.querySelector(root) : typeof root === 'function' ? root() : root;
-  const element = node && (isElement(node) ? node : 'host' in node ? node.host : bodyOf(node));
+  const element = node && (isElement(node) ? node : 'documentElement' in node ? node.documentElement : node.host);
   if (!element?.isConnected) throw new Error('The part of the page that may be read is not there.');
   return element;
 }

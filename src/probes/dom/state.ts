@@ -26,7 +26,7 @@ function shownUrl(page: Page, href: string): string {
 }
 
 /** Page text is quoted, so that it cannot pass for a state or for another line. */
-function lineOf({ role = 'text', label, text, value, enabled, checked, selected, has_value, target }: Entry): string {
+function lineOf({ tag, role, label, text, value, enabled, checked, selected, has_value, target }: Entry): string {
   const states = [
     enabled === false && 'disabled',
     checked === 'mixed' ? checked : checked !== undefined && (checked ? 'checked' : 'unchecked'),
@@ -36,7 +36,8 @@ function lineOf({ role = 'text', label, text, value, enabled, checked, selected,
   ];
   const words = [...new Set([label, text])].flatMap((words) => (words ? JSON.stringify(words) : []));
   const shownValue = value ? [`= ${JSON.stringify(value)}`] : [];
-  return ['-', role, ...words, ...shownValue, ...states.flatMap((state) => (state ? `[${state}]` : []))].join(' ');
+  const kind = role ?? (text && !tag.endsWith('frame') ? 'text' : tag);
+  return ['-', kind, ...words, ...shownValue, ...states.flatMap((state) => (state ? `[${state}]` : []))].join(' ');
 }
 
 export async function pageState(page: Page, { call, signal }: ProbeContext): Promise<JsonObject> {

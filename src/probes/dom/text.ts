@@ -16,7 +16,17 @@ export const isLabel = (element: Element): boolean =>
 
 /** All the text in `top`, or only that which has no line of its own: none from blocks, buttons or lone links. */
 export function textOf(page: Page, top: Element, extent: 'all' | 'own'): string {
-  let [text, left, hasOwn] = ['', MAX_NODES, extent === 'all'];
+  let [text, separator, left] = ['', '', MAX_NODES];
+  let [hasWords, hasOwn] = [false, extent === 'all'];
+
+  function add(piece: string, inLink: boolean): void {
+    if (/\S/.test(piece)) {
+      text += separator;
+      [separator, hasWords] = ['', true];
+      hasOwn ||= !inLink;
+    }
+    text += piece;
+  }
 
   function addChildren(parent: Element, inLink: boolean): void {
     for (const node of childNodesOf(parent)) {
@@ -24,9 +34,7 @@ export function textOf(page: Page, top: Element, extent: 'all' | 'own'): string 
       if (isElement(node)) {
         addElement(node, inLink);
       } else if (node.nodeType === Node.TEXT_NODE && page.styleOf(parent).isVisible) {
-        const { data } = node as Text;
-        text += data;
-        hasOwn ||= !inLink && /\S/.test(data);
+        add((node as Text).data, inLink);
       }
     }
   }
@@ -40,8 +48,9 @@ export function textOf(page: Page, top: Element, extent: 'all' | 'own'): string 
     } else if (matches(element, `br,${FIELD}`)) {
       text += ' ';
     } else {
-      text += display === 'table-cell' && /[^\s|]\s*$/.test(text.slice(-200)) ? ' | ' : gap;
-      if (page.isMarkedSecret(element)) text += HIDDEN;
+      text += gap;
+      if (display === 'table-cell' && hasWords) separator = '| ';
+      if (page.isMarkedSecret(element)) add(HIDDEN, inLink);
       else addChildren(element, inLink || matches(element, LINK));
       text += gap;
     }

@@ -22,13 +22,11 @@ export const matches = (element: Element, selector: string): boolean =>
 
 export const isFrame = (element: Element): element is HTMLIFrameElement => /^i?frame$/.test(tagOf(element));
 
-export const bodyOf = (document: Document): Element | null => document.body ?? document.documentElement;
-
 export function childNodesOf(element: Element): Iterable<Node> {
   const tag = tagOf(element);
   if (isFrame(element)) {
-    const body = element.contentDocument && bodyOf(element.contentDocument);
-    return body ? [body] : [];
+    const top = element.contentDocument?.documentElement;
+    return top ? [top] : [];
   }
   if (tag === 'textarea' || tag === 'select') return [];
   if (tag === 'details' && !element.hasAttribute('open')) return element.querySelectorAll(':scope > summary');
