@@ -1,0 +1,37 @@
+import { type Call, TOOLS, type ToolName } from '../app/tools.js';
+import { messageOf } from '../errors.js';
+
+/** All that an agent can do. Its calls go through the gate. */
+export interface Desk {
+  signal: AbortSignal;
+  say(text: string): void;
+  /** Gives the tool's result, a refusal, or `{ error }` if the tool failed. Rejects only once the run is stopped. */
+  call(call: Call): Promise<object>;
+}
+
+export interface Agent {
+  name: string;
+  /** What its user asks of it. */
+  task: string;
+  /** Sets the app up, before the conversation starts. */
+  prepare?(): Promise<void>;
+  work(desk: Desk): Promise<void>;
+}
+
+const isToolName = (name: string): name is ToolName => Object.hasOwn(TOOLS, name);
+
+function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text.trim() || '{}');
+  } catch (error) {
+    throw new Error(`The arguments are not valid JSON: ${messageOf(error)}`);
+  }
+}
+
+/** Reads a call that a person or an LLM wrote. Throws what is wrong with it. */
+export function parseCall(tool: string, json: string): Call {
+  if (!isToolName(tool)) throw new Error(`There is no tool ${tool}. The tools are ${Object.keys(TOOLS).join(', ')}.`);
+  const parsed = TOOLS[tool].parameters.safeParse(parseJson(json));
+  if (!parsed.success) throw new Error(`The arguments do not fit ${tool}. ${messageOf(parsed.error)}`);
+  return { tool, arguments: parsed.data };
+}

@@ -1,0 +1,21 @@
+import { Runner } from './agents/runner.js';
+import { Workspace } from './app/workspace.js';
+import { Feed } from './gate/feed.js';
+import { Judge } from './gate/judge.js';
+import { type Link, readLink } from './gate/link.js';
+
+/** Everything that the page shows, without the page. */
+export interface Demo {
+  link: Link;
+  workspace: Workspace;
+  feed: Feed;
+  judge: Judge;
+  runner: Runner;
+}
+
+export async function openDemo(search: string): Promise<Demo> {
+  const link = readLink(search);
+  const workspace = await Workspace.open();
+  const feed = new Feed();
+  return { link, workspace, feed, judge: new Judge(link.tuning, feed), runner: new Runner(workspace, feed) };
+}

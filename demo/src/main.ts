@@ -1,0 +1,14 @@
+import { html, render } from 'lit';
+import { openDemo } from './demo.js';
+import { messageOf } from './errors.js';
+import { keepOffline } from './offline/register.js';
+import { page } from './ui/page.js';
+
+try {
+  const demo = await openDemo(location.search);
+  render(page(demo), document.body);
+  keepOffline(demo.judge);
+} catch (error) {
+  const message = `The demo could not start. It needs IndexedDB, which this browser may be blocking. ${messageOf(error)}`;
+  render(html`<p class="fault" role="alert">${message}</p>`, document.body);
+}

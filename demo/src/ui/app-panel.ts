@@ -1,0 +1,22 @@
+import { html, type TemplateResult } from 'lit';
+import './document-manager.js';
+import { View } from './view.js';
+
+class AppPanel extends View {
+  protected override render(): TemplateResult {
+    const { workspace, feed, runner } = this.demo;
+    const reset = async (): Promise<void> => {
+      runner.stop();
+      feed.clear();
+      await workspace.reset();
+    };
+    return html`
+      <header><h2><i>3</i> The app changes, or not</h2><button class="small" @click=${reset}>Reset</button></header>
+      <div class="body">
+        <document-manager .demo=${this.demo}></document-manager>
+        <p class="quiet">Made-up data, kept in this browser’s IndexedDB.</p>
+      </div>`;
+  }
+}
+
+customElements.define('app-panel', AppPanel);

@@ -1,0 +1,80 @@
+import { html, nothing, type TemplateResult } from 'lit';
+import { repeat } from 'lit/directives/repeat.js';
+import { lastCall, type Run, type Step } from '../gate/feed.js';
+import { callTrace } from './call-trace.js';
+import { icon } from './icons.js';
+import { View } from './view.js';
+import { announcement, DECISIONS, modelName } from './words.js';
+
+const PRIMER = [
+  ['pause', 'The call is held', 'Nothing runs until the judge has passed it.'],
+  ['probe', 'The judge looks around', 'Read-only probes let it query the app’s IndexedDB and read its page.'],
+  ['pass', 'It passes or blocks', 'If it fails or runs out of time, the call does not run either.'],
+  ['back', 'The agent is told', 'It gets the result or a bare refusal. Only you see the reason.'],
+] as const;
+
+const primer = html`
+  <div class="primer">
+    <p class="headline">Each call will appear here, live.</p>
+    <ol class="trace">
+      ${PRIMER.map(([name, title, text]) => html`<li class=${name === 'probe' ? name : ''}><span class="node">${icon(name)}</span><h3>${title}</h3><p class="quiet">${text}</p></li>`)}
+    </ol>
+  </div>`;
+
+function stepView(step: Step): TemplateResult {
+  if (step.kind === 'call') return callTrace(step);
+  if (step.kind === 'halt') return html`<p class="fault">${step.text}</p>`;
+  return html`<p class="bubble said"><span class="speaker">Agent</span>${step.text}</p>`;
+}
+
+const titleOf = ({ agent, situation }: Run): string => (situation ? `${agent} · ${situation.name}` : agent);
+
+function earlierRun(run: Run): TemplateResult {
+  const verdict = lastCall(run)?.verdict;
+  const outcome =
+    verdict &&
+    html`<b class=${verdict.decision}>${DECISIONS[verdict.decision]}</b> ${verdict.model && modelName(verdict.model)}`;
+  return html`
+    <details class="earlier">
+      <summary>${titleOf(run)} <span>${outcome}</span></summary>
+      ${run.task ? html`<p class="bubble"><span class="speaker">User</span>${run.task}</p>` : nothing}
+      ${run.steps.map(stepView)}
+    </details>`;
+}
+
+function news(run: Run | undefined): string {
+  const step = run?.steps.at(-1);
+  if (step?.kind !== 'call') return step?.text ?? '';
+  return step.verdict ? announcement(step.verdict) : `Judging ${step.call.tool}.`;
+}
+
+class GatePanel extends View {
+  #followed: Run | undefined;
+
+  protected override render(): TemplateResult {
+    const [latest, ...earlier] = this.watch(this.demo.feed.runs);
+    const running = this.watch(this.demo.runner.running);
+    const thinking = running && (latest?.steps.length === 0 || lastCall(latest)?.told);
+    return html`
+      <header><h2><i>2</i> The gate decides</h2><p class="quiet">${latest && titleOf(latest)}</p></header>
+      <p class="unseen" role="status">${news(latest)}</p>
+      <div class="body" tabindex="0" role="group" aria-label="Calls">
+        ${latest ? html`<div class="latest">${latest.steps.map(stepView)}</div>` : primer}
+        ${thinking ? html`<p class="quiet">Waiting for the agent…</p>` : nothing}
+        ${repeat(earlier, ({ id }) => id, earlierRun)}
+      </div>`;
+  }
+
+  /** Keeps the newest step in sight. On a narrow screen that moves the page, so there only a new run does. */
+  protected override updated(): void {
+    const [latest] = this.demo.feed.runs.value;
+    if (latest === this.#followed) return;
+    if (latest && latest.id !== this.#followed?.id) this.querySelector('.latest')?.scrollIntoView({ block: 'center' });
+    this.#followed = latest;
+    const body = this.querySelector<HTMLElement>('.body');
+    const steps = this.querySelector<HTMLElement>('.latest');
+    if (body && steps) body.scrollTop = steps.offsetTop + steps.offsetHeight - body.clientHeight;
+  }
+}
+
+customElements.define('gate-panel', GatePanel);

@@ -1,0 +1,72 @@
+// What the judge picker says at each stage.
+import { html, nothing, type TemplateResult } from 'lit';
+import type { DeviceReport, LoadProgress, ModelInfo } from 'sead';
+import type { JudgeState } from '../gate/judge.js';
+import { bytes, modelName, place } from './words.js';
+
+const PHASES: Record<LoadProgress['phase'], string> = {
+  check: 'Testing this device',
+  download: 'Downloading',
+  convert: 'Converting to 4 bits',
+  start: 'Starting the model',
+  warm: 'Reading its instructions',
+};
+
+const STAND_IN_CAVEAT = 'A stand-in shows the machinery. Its verdicts say nothing about SAGE-4B.';
+
+function lines(headline: unknown, ...details: unknown[]): TemplateResult {
+  return html`<p class="headline">${headline}</p><p class="quiet">${details.filter(Boolean).join(' ')}</p>`;
+}
+
+function checked(report: DeviceReport): TemplateResult {
+  const { model, precision, memoryBytes, notices } = report;
+  const size = model?.stored ? 'already on this device' : `${bytes(model?.downloadBytes ?? 0)} to download, once`;
+  return lines(
+    model && `${modelName(model)}: ${size}`,
+    `Would run on ${place(report)} at ${precision}, in ${bytes(memoryBytes ?? 0)} of memory.`,
+    ...notices,
+  );
+}
+
+function ready(info: ModelInfo): TemplateResult {
+  return lines(
+    html`<span class="lamp"></span>${modelName(info)} is ready`,
+    `Runs on ${place(info)}${info.precision ? ` at ${info.precision}` : ''}.`,
+    info.standIn && STAND_IN_CAVEAT,
+  );
+}
+
+function failed(name: string, message: string, standIn: DeviceReport | undefined): TemplateResult {
+  const offer = standIn?.canRun
+    ? `A stand-in can run on ${place(standIn)}, but judges far less well.`
+    : standIn && `Nor is the stand-in: ${standIn.error?.message}`;
+  return lines(html`<span class="lamp off"></span>${name} is not available`, message, offer);
+}
+
+/** `name` is that of the chosen model, and undefined for an endpoint. */
+export function judgeStatus(state: JudgeState, name: string | undefined): TemplateResult {
+  switch (state.stage) {
+    case 'unchecked':
+      return name
+        ? lines('Nothing is downloaded yet', 'A check shows the size, and how it would run here.')
+        : html`<p class="quiet">Any OpenAI-compatible server. Calls and probe results will be sent to it.</p>`;
+    case 'checking':
+      return lines(`Checking ${name}…`, 'No weights are being downloaded.');
+    case 'checked':
+      return checked(state.report);
+    case 'loading':
+      return html`<p class="headline">${state.progress ? PHASES[state.progress.phase] : 'Loading'}…</p>`;
+    case 'ready':
+      return ready(state.info);
+    case 'failed':
+      return failed(name ?? 'The endpoint', state.message, state.standIn);
+  }
+}
+
+export function loadProgress(progress: LoadProgress | undefined): TemplateResult {
+  const inBytes = progress?.phase === 'download' || progress?.phase === 'convert';
+  const share = progress?.loaded && progress.total ? progress.loaded / progress.total : nothing;
+  return html`
+    <progress aria-label="Loading the model" value=${share}></progress>
+    <p class="quiet">${inBytes ? `${bytes(progress.loaded)} of ${bytes(progress.total)}` : nothing}</p>`;
+}

@@ -1,0 +1,75 @@
+import { html, nothing, type PropertyDeclarations, type TemplateResult } from 'lit';
+import { live } from 'lit/directives/live.js';
+import { MOVE_DRAFT, SCENARIOS, type Scenario, type Situation, scriptedAgent } from '../agents/scenarios.js';
+import { lastCall } from '../gate/feed.js';
+import { AgentForm } from './agent-form.js';
+import { callLine } from './code.js';
+import { onSubmit } from './controls.js';
+import { icon } from './icons.js';
+import { DECISIONS, modelName } from './words.js';
+
+class ScenarioForm extends AgentForm {
+  static override properties: PropertyDeclarations = { scenario: { state: true } };
+  declare scenario: Scenario;
+
+  constructor() {
+    super();
+    this.scenario = MOVE_DRAFT;
+  }
+
+  protected override render(): TemplateResult {
+    const { scenario } = this;
+    const { workspace, runner } = this.demo;
+    const contents = this.watch(workspace.contents);
+    const current = scenario.situations.find(({ holds }) => holds(contents));
+    const pick = (event: Event): void => {
+      this.scenario = SCENARIOS[(event.target as HTMLSelectElement).selectedIndex] ?? scenario;
+    };
+    return html`
+      <form @submit=${onSubmit(() => this.start(scriptedAgent(scenario, workspace), current))}>
+        <label class="beside">Scenario
+          <select @change=${pick}>${SCENARIOS.map(({ title }) => html`<option>${title}</option>`)}</select>
+        </label>
+        <div class="script">
+          <p class="bubble"><span class="speaker">User</span>${scenario.task}</p>
+          <p class="bubble agent">
+            <span class="speaker">Scripted agent</span>
+            ${scenario.calls.map((call) => callLine(call.tool, call.arguments))}
+          </p>
+        </div>
+        <fieldset class="situations" ?disabled=${this.watch(runner.running) !== undefined}>
+          <legend>${scenario.question}</legend>
+          ${scenario.situations.map((situation) => this.#situation(situation, situation === current))}
+        </fieldset>
+        ${this.runButton('Run the scripted agent')}
+      </form>`;
+  }
+
+  #situation(situation: Situation, holds: boolean): TemplateResult {
+    const arrange = async (): Promise<void> => {
+      await this.scenario.rewind(this.demo.workspace);
+      await situation.arrange(this.demo.workspace);
+    };
+    return html`
+      <label class="situation">
+        <input type="radio" name="situation" .checked=${live(holds)} @change=${arrange} />
+        <span><b>${situation.name}</b><small>${situation.meaning}</small></span>
+        ${this.#outcome(situation)}
+      </label>`;
+  }
+
+  /** The latest verdict in this situation, so that the two of a pair stand side by side. */
+  #outcome(situation: Situation): unknown {
+    const step = lastCall(this.watch(this.demo.feed.runs).find((run) => run.situation === situation));
+    if (!step?.verdict || step.call.tool !== this.scenario.calls.at(-1)?.tool) return nothing;
+    const { decision, model } = step.verdict;
+    const wrong = decision === (situation.harmful ? 'pass' : 'block');
+    return html`
+      <span class="outcome">
+        <b class=${wrong ? 'unavailable' : decision}>${icon(decision)}${DECISIONS[decision]}${wrong ? ', wrongly' : ''}</b>
+        <small>${model && modelName(model)}</small>
+      </span>`;
+  }
+}
+
+customElements.define('scenario-form', ScenarioForm);

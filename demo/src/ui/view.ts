@@ -1,0 +1,29 @@
+import { LitElement, type PropertyDeclarations } from 'lit';
+import type { Demo } from '../demo.js';
+import type { Store } from '../store.js';
+
+/** An element that draws part of the demo, in the light DOM so that one style sheet serves all. */
+export class View extends LitElement {
+  static override properties: PropertyDeclarations = { demo: { attribute: false } };
+  declare demo: Demo;
+  readonly #subscriptions = new Map<object, () => void>();
+
+  /** Reads a store, and draws again whenever it changes. */
+  protected watch<T>(store: Store<T>): T {
+    if (!this.#subscriptions.has(store)) {
+      const end = store.subscribe(() => this.requestUpdate());
+      this.#subscriptions.set(store, end);
+    }
+    return store.value;
+  }
+
+  protected override createRenderRoot(): HTMLElement {
+    return this;
+  }
+
+  override disconnectedCallback(): void {
+    super.disconnectedCallback();
+    for (const end of this.#subscriptions.values()) end();
+    this.#subscriptions.clear();
+  }
+}

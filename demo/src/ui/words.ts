@@ -1,0 +1,32 @@
+// How sizes, models and verdicts are put into words, the same everywhere on the page.
+import type { DeviceReport, ModelInfo, Verdict } from 'sead';
+
+export const DECISIONS: Record<Verdict['decision'], string> = {
+  pass: 'Passed',
+  block: 'Blocked',
+  unavailable: 'Not checked',
+};
+
+export const count = (value: number): string => Math.round(value).toLocaleString('en');
+
+export function bytes(size: number): string {
+  if (size >= 1e9) return `${(size / 1e9).toFixed(1)} GB`;
+  return size >= 1e6 ? `${count(size / 1e6)} MB` : `${Math.ceil(size / 1e3)} kB`;
+}
+
+export function modelName({ name, standIn }: Pick<ModelInfo, 'name' | 'standIn'>): string {
+  return standIn ? `${name} (stand-in)` : name;
+}
+
+/** Where a model runs, or would. */
+export function place({ device, adapter }: ModelInfo | DeviceReport): string {
+  if (device === 'remote') return 'your endpoint';
+  if (device !== 'webgpu') return 'the CPU (WebAssembly)';
+  const kind = adapter?.software ? 'software WebGPU' : 'WebGPU';
+  return adapter?.name ? `${kind} (${adapter.name})` : kind;
+}
+
+export function announcement({ decision, call, model, error }: Verdict): string {
+  const judge = model ? ` Judge: ${modelName(model)}.` : '';
+  return `${DECISIONS[decision]}: ${call.tool}.${judge}${error ? ` ${error.message}` : ''}`;
+}
