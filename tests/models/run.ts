@@ -35,3 +35,11 @@ export const tokens = (count, vocabSize) =>
   Array.from({ length: count }, (_, at) => (at * at * 31 + at * 977) % vocabSize);
 
 export const largestGap = (a, b) => a.reduce((gap, value, at) => Math.max(gap, Math.abs(value - b[at])), 0);
+
+/** The largest gap between each step's logits and the sample of them that PyTorch gave. */
+export function gapToReference(logits, reference) {
+  const sampled = logits.flatMap((step) => step.filter((_, id) => id % reference.stride === 0));
+  return largestGap(reference.logits.flat(), sampled);
+}
+
+export const argmax = (values) => values.reduce((best, value, at) => (value > values[best] ? at : best), 0);

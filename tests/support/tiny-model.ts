@@ -107,7 +107,7 @@ export interface TinyCheckpointOptions {
   files?: number;
   /** Keeps the chat template in chat_template.jinja. */
   templateFile?: boolean;
-  /** Overrides for config.json. */
+  /** Overrides for config.json. Null leaves a key out. */
   config?: object;
   /** Changes the list of tensors before it is written. */
   edit?: (tensors: { name: string; shape: number[]; data: Float32Array }[]) => typeof tensors;
@@ -139,7 +139,7 @@ export async function writeTinyCheckpoint(dir: string, options: TinyCheckpointOp
   tokenizer ??= buildTokenizer();
 
   const contents = {
-    'config.json': encodeJson(config),
+    'config.json': encodeJson(Object.fromEntries(Object.entries(config).filter(([, value]) => value !== null))),
     'generation_config.json': encodeJson({ eos_token_id: [FIRST_ADDED + 2, FIRST_ADDED] }),
     'tokenizer.json': encodeJson(await tokenizer),
     'tokenizer_config.json': encodeJson({
