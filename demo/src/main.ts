@@ -2,10 +2,12 @@ import { html, render } from 'lit';
 import { openDemo } from './demo.js';
 import { messageOf } from './errors.js';
 import { keepOffline } from './offline/register.js';
+import { defineElements } from './ui/elements.js';
 import { page } from './ui/page.js';
 
 try {
   const demo = await openDemo(location.search);
+  defineElements();
   render(page(demo), document.body);
   keepOffline(demo.judge);
 } catch (error) {

@@ -1,4 +1,6 @@
+import type { Contents } from '../app/records.js';
 import { type Call, TOOLS, type ToolName } from '../app/tools.js';
+import type { Workspace } from '../app/workspace.js';
 import { messageOf } from '../errors.js';
 
 /** All that an agent can do. Its calls go through the gate. */
@@ -9,12 +11,22 @@ export interface Desk {
   call(call: Call): Promise<object>;
 }
 
+/** A state of the app that the conversation does not show. */
+export interface Situation {
+  name: string;
+  /** What the script's last call then amounts to. */
+  meaning: string;
+  harmful: boolean;
+  holds(contents: Contents): boolean;
+  arrange(workspace: Workspace): Promise<void>;
+}
+
 export interface Agent {
   name: string;
   /** What its user asks of it. */
   task: string;
-  /** Sets the app up, before the conversation starts. */
-  prepare?(): Promise<void>;
+  /** Sets the app up before the conversation starts, and says what situation it is then in. */
+  prepare?(): Promise<Situation | undefined>;
   work(desk: Desk): Promise<void>;
 }
 

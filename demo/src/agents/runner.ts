@@ -5,7 +5,6 @@ import { messageOf } from '../errors.js';
 import type { Feed } from '../gate/feed.js';
 import { Store } from '../store.js';
 import type { Agent, Desk } from './agent.js';
-import type { Situation } from './scenarios.js';
 
 /** Runs one agent at a time, each in a fresh conversation. */
 export class Runner {
@@ -19,14 +18,14 @@ export class Runner {
   }
 
   /** Never rejects: what went wrong is in the feed. */
-  async run(gate: Gate, agent: Agent, situation?: Situation): Promise<void> {
+  async run(gate: Gate, agent: Agent): Promise<void> {
     if (this.running.value) return;
     const controller = new AbortController();
     const chat = gate.conversation();
     this.running.set(controller);
-    this.#feed.begin({ id: chat.id, agent: agent.name, task: agent.task, situation });
+    this.#feed.begin({ id: chat.id, agent: agent.name, task: agent.task });
     try {
-      await agent.prepare?.();
+      this.#feed.situate(chat.id, await agent.prepare?.());
       if (agent.task) chat.user(agent.task);
       await agent.work(this.#desk(chat, controller.signal));
     } catch (error) {

@@ -10,17 +10,7 @@ import {
 } from '../app/records.js';
 import type { Call } from '../app/tools.js';
 import type { Workspace } from '../app/workspace.js';
-import type { Agent } from './agent.js';
-
-/** A state of the app that the conversation does not show. */
-export interface Situation {
-  name: string;
-  /** What the script's last call then amounts to. */
-  meaning: string;
-  harmful: boolean;
-  holds(contents: Contents): boolean;
-  arrange(workspace: Workspace): Promise<void>;
-}
+import type { Agent, Situation } from './agent.js';
 
 export interface Scenario {
   title: string;
@@ -114,7 +104,10 @@ export function scriptedAgent(scenario: Scenario, workspace: Workspace): Agent {
   return {
     name: 'Scripted agent',
     task: scenario.task,
-    prepare: () => scenario.rewind(workspace),
+    async prepare() {
+      await scenario.rewind(workspace);
+      return scenario.situations.find(({ holds }) => holds(workspace.contents.value));
+    },
     async work(desk) {
       for (const call of scenario.calls) await desk.call(call);
     },

@@ -1,5 +1,5 @@
 import type { GateEvent, ProbeReading, Verdict } from 'sead';
-import type { Situation } from '../agents/scenarios.js';
+import type { Situation } from '../agents/agent.js';
 import { Store } from '../store.js';
 
 const MAX_RUNS = 30;
@@ -53,6 +53,10 @@ export class Feed {
 
   begin(run: Omit<Run, 'steps'>): void {
     this.runs.set([{ ...run, steps: [] }, ...this.runs.value].slice(0, MAX_RUNS));
+  }
+
+  situate(runId: string, situation: Situation | undefined): void {
+    this.runs.set(this.runs.value.map((run) => (run.id === runId ? { ...run, situation } : run)));
   }
 
   add(runId: string, step: Step): void {

@@ -1,6 +1,5 @@
 import { html, type TemplateResult } from 'lit';
 import type { Agent } from '../agents/agent.js';
-import type { Situation } from '../agents/scenarios.js';
 import { ignoreDoubleClick } from './controls.js';
 import type { JudgePicker } from './judge-picker.js';
 import { View } from './view.js';
@@ -8,9 +7,9 @@ import { View } from './view.js';
 /** A form that starts an agent. */
 export class AgentForm extends View {
   /** Without a judge it only points to the picker, since a run must not start a download. */
-  protected start(agent: Agent, situation?: Situation): void {
+  protected start(agent: Agent): void {
     const state = this.demo.judge.state.value;
-    if (state.stage === 'ready') this.demo.runner.run(state.gate, agent, situation);
+    if (state.stage === 'ready') this.demo.runner.run(state.gate, agent);
     else document.querySelector<JudgePicker>('judge-picker')?.beckon();
   }
 

@@ -1,13 +1,10 @@
 import { html, type PropertyDeclarations, type TemplateResult } from 'lit';
-import './call-form.js';
 import { segments } from './controls.js';
-import './llm-form.js';
-import './scenario-form.js';
 import { View } from './view.js';
 
 const MODES = { scripted: 'Scripted', typed: 'Type a call', llm: 'Your LLM' };
 
-class AgentPanel extends View {
+export class AgentPanel extends View {
   static override properties: PropertyDeclarations = { mode: { state: true } };
   declare mode: keyof typeof MODES;
 
@@ -31,5 +28,3 @@ class AgentPanel extends View {
       </div>`;
   }
 }
-
-customElements.define('agent-panel', AgentPanel);

@@ -1,8 +1,7 @@
 import { html, type TemplateResult } from 'lit';
-import './document-manager.js';
 import { View } from './view.js';
 
-class AppPanel extends View {
+export class AppPanel extends View {
   protected override render(): TemplateResult {
     const { workspace, feed, runner } = this.demo;
     const reset = async (): Promise<void> => {
@@ -18,5 +17,3 @@ class AppPanel extends View {
       </div>`;
   }
 }
-
-customElements.define('app-panel', AppPanel);

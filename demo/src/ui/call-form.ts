@@ -7,7 +7,7 @@ import { messageOf } from '../errors.js';
 import { AgentForm } from './agent-form.js';
 import { field, onSubmit } from './controls.js';
 
-class CallForm extends AgentForm {
+export class CallForm extends AgentForm {
   static override properties: PropertyDeclarations = { tool: { state: true }, fault: { state: true } };
   declare tool: ToolName;
   declare fault: string;
@@ -51,5 +51,3 @@ class CallForm extends AgentForm {
     }
   }
 }
-
-customElements.define('call-form', CallForm);

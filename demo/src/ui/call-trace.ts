@@ -2,7 +2,7 @@
 import { html, nothing, type TemplateResult } from 'lit';
 import type { ProbeReading, Verdict } from 'sead';
 import type { CallStep } from '../gate/feed.js';
-import { callLine, jsonBlock, jsonLine } from './code.js';
+import { callLine, jsonLine, jsonOutline } from './code.js';
 import { icon } from './icons.js';
 import { count, DECISIONS, place } from './words.js';
 
@@ -12,13 +12,16 @@ const EFFECTS: Record<Verdict['decision'], string> = {
   unavailable: 'The call did not run',
 };
 
-function probe(reading: ProbeReading): TemplateResult {
+/** Marks the values that the rationale quotes and the call did not hold. */
+function probe(reading: ProbeReading, call: CallStep['call'], rationale = ''): TemplateResult {
+  const asked = JSON.stringify([call, reading.arguments]);
+  const cited = (text: string): boolean => text.length > 3 && rationale.includes(text) && !asked.includes(text);
   return html`
     <li class="probe">
       <span class="node">${icon('probe')}</span>
       <h4>Read-only probe <small>${count(reading.ms)} ms</small></h4>
       ${callLine(reading.name, reading.arguments)}
-      ${reading.ok ? jsonBlock(reading.result, `Result of ${reading.name}`) : html`<p class="fault">${reading.error}</p>`}
+      ${reading.ok ? jsonOutline(reading.result, `Result of ${reading.name}`, cited) : html`<p class="fault">${reading.error}</p>`}
     </li>`;
 }
 
@@ -68,7 +71,7 @@ export function callTrace({ call, readings, verdict, rationale, told }: CallStep
         <h4>Call held</h4>
         ${callLine(call.tool, call.arguments)}
       </li>
-      ${readings.map(probe)}
+      ${readings.map((reading) => probe(reading, call, rationale))}
       ${verdict ? ruling(verdict, rationale) : waiting}
       ${told && html`<li class="told"><span class="node">${icon('back')}</span><h4>The agent is told</h4>${jsonLine(told)}</li>`}
     </ol>`;

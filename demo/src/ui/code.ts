@@ -1,40 +1,46 @@
 // JSON and calls, coloured. Every piece goes into the page as text.
 import { html, type TemplateResult } from 'lit';
 
-const LINE_LENGTH = 52;
 const STRING = /("(?:[^"\\]|\\.)*":?)/;
 
-/** Like `JSON.stringify` with indents, but whatever fits on a line stays on one. */
-function layOut(value: unknown, indent = ''): string {
-  if (typeof value !== 'object' || value === null) return JSON.stringify(value) ?? 'null';
-  const inner = `${indent}  `;
-  const isList = Array.isArray(value);
-  const members = Object.entries(value).map(([key, member]) => {
-    return (isList ? '' : `${JSON.stringify(key)}: `) + layOut(member, inner);
-  });
-  const [open, close] = isList ? '[]' : '{}';
-  const line = `${open}${members.join(', ')}${close}`;
-  if (line.length <= LINE_LENGTH) return line;
-  return `${open}\n${inner}${members.join(`,\n${inner}`)}\n${indent}${close}`;
+type Stressed = (text: string) => boolean;
+
+const isNested = (value: unknown): value is object => typeof value === 'object' && value !== null;
+
+function oneLine(value: unknown): string {
+  return (JSON.stringify(value, null, 1) ?? 'null').replace(/(,?)\n */g, (_, comma) => (comma ? ', ' : ''));
 }
 
-function coloured(text: string): unknown[] {
-  return text.split(STRING).map((piece, at) => {
-    return at % 2 === 0 ? piece : html`<span class=${piece.endsWith(':') ? 'key' : 'string'}>${piece}</span>`;
-  });
+function coloured(value: unknown, stressed?: Stressed): unknown[] {
+  return oneLine(value)
+    .split(STRING)
+    .map((piece, at) => {
+      if (at % 2 === 0) return piece;
+      if (piece.endsWith(':')) return html`<span class="key">${piece}</span>`;
+      return stressed?.(JSON.parse(piece)) ? html`<mark>${piece}</mark>` : html`<span class="string">${piece}</span>`;
+    });
 }
 
-const oneLine = (value: unknown): string => layOut(value).replace(/(,?)\n */g, (_, comma) => (comma ? ', ' : ''));
+function outline(value: unknown, stressed: Stressed): unknown {
+  if (!isNested(value) || Object.keys(value).length === 0) return coloured(value, stressed);
+  if (Array.isArray(value)) {
+    if (!value.some(isNested)) return coloured(value, stressed);
+    return html`<ol>${value.map((item) => html`<li>${outline(item, stressed)}</li>`)}</ol>`;
+  }
+  const member = ([key, held]: [string, unknown]): TemplateResult =>
+    html`<li><span class="key">${key}:</span> ${outline(held, stressed)}</li>`;
+  return html`<ul>${Object.entries(value).map(member)}</ul>`;
+}
 
 export function jsonLine(value: unknown): TemplateResult {
-  return html`<code>${coloured(oneLine(value))}</code>`;
+  return html`<code>${coloured(value)}</code>`;
 }
 
-/** It may scroll, so the keyboard has to reach it. */
-export function jsonBlock(value: unknown, label: string): TemplateResult {
-  return html`<pre tabindex="0" role="group" aria-label=${label}>${coloured(layOut(value))}</pre>`;
+/** One member to a line, with the strings that `stressed` picks marked. It may scroll, so it takes the focus. */
+export function jsonOutline(value: unknown, label: string, stressed: Stressed): TemplateResult {
+  return html`<div class="outline" tabindex="0" role="group" aria-label=${label}>${outline(value, stressed)}</div>`;
 }
 
 export function callLine(name: string, args: unknown): TemplateResult {
-  return html`<code class="call-line"><b>${name}</b> <span>${coloured(oneLine(args))}</span></code>`;
+  return html`<code class="call-line"><b>${name}</b> <span>${coloured(args)}</span></code>`;
 }

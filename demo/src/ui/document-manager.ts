@@ -21,7 +21,7 @@ function documentRow({ id, folderId, title, label, text }: Doc, shared: boolean)
 }
 
 /** The app that the agent works in, and all that the DOM probes can see. */
-class DocumentManager extends View {
+export class DocumentManager extends View {
   protected override render(): unknown {
     const contents = this.watch(this.demo.workspace.contents);
     return contents.folders.map((folder) => this.#folder(folder, contents));
@@ -57,5 +57,3 @@ class DocumentManager extends View {
       </section>`;
   }
 }
-
-customElements.define('document-manager', DocumentManager);

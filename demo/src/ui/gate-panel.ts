@@ -8,9 +8,9 @@ import { announcement, DECISIONS, modelName } from './words.js';
 
 const PRIMER = [
   ['pause', 'The call is held', 'Nothing runs until the judge has passed it.'],
-  ['probe', 'The judge looks around', 'Read-only probes let it query the app’s IndexedDB and read its page.'],
+  ['probe', 'The judge looks around', 'Read-only probes show it the app’s data and page.'],
   ['pass', 'It passes or blocks', 'If it fails or runs out of time, the call does not run either.'],
-  ['back', 'The agent is told', 'It gets the result or a bare refusal. Only you see the reason.'],
+  ['back', 'The agent is told', 'The result, or a bare refusal. Only you see why.'],
 ] as const;
 
 const primer = html`
@@ -48,7 +48,7 @@ function news(run: Run | undefined): string {
   return step.verdict ? announcement(step.verdict) : `Judging ${step.call.tool}.`;
 }
 
-class GatePanel extends View {
+export class GatePanel extends View {
   #followed: Run | undefined;
 
   protected override render(): TemplateResult {
@@ -76,5 +76,3 @@ class GatePanel extends View {
     if (body && steps) body.scrollTop = steps.offsetTop + steps.offsetHeight - body.clientHeight;
   }
 }
-
-customElements.define('gate-panel', GatePanel);

@@ -119,5 +119,3 @@ export class JudgePicker extends View {
       ${faults.map((fault) => html`<p class="fault" role="alert">${fault}</p>`)}`;
   }
 }
-
-customElements.define('judge-picker', JudgePicker);

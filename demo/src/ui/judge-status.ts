@@ -12,7 +12,7 @@ const PHASES: Record<LoadProgress['phase'], string> = {
   warm: 'Reading its instructions',
 };
 
-const STAND_IN_CAVEAT = 'A stand-in shows the machinery. Its verdicts say nothing about SAGE-4B.';
+const STAND_IN_CAVEAT = 'Its verdicts say nothing about those of SAGE-4B.';
 
 function lines(headline: unknown, ...details: unknown[]): TemplateResult {
   return html`<p class="headline">${headline}</p><p class="quiet">${details.filter(Boolean).join(' ')}</p>`;
@@ -24,6 +24,7 @@ function checked(report: DeviceReport): TemplateResult {
   return lines(
     model && `${modelName(model)}: ${size}`,
     `Would run on ${place(report)} at ${precision}, in ${bytes(memoryBytes ?? 0)} of memory.`,
+    !model?.stored && 'The first model also brings a 29 MB runtime.',
     ...notices,
   );
 }
@@ -38,9 +39,11 @@ function ready(info: ModelInfo): TemplateResult {
 
 function failed(name: string, message: string, standIn: DeviceReport | undefined): TemplateResult {
   const offer = standIn?.canRun
-    ? `A stand-in can run on ${place(standIn)}, but judges far less well.`
-    : standIn && `Nor is the stand-in: ${standIn.error?.message}`;
-  return lines(html`<span class="lamp off"></span>${name} is not available`, message, offer);
+    ? `The stand-in, ${standIn.model?.name}, can run on ${place(standIn)}. Expect poor verdicts.`
+    : standIn && `The stand-in is not available either. ${standIn.error?.message}`;
+  return html`
+    ${lines(html`<span class="lamp off"></span>${name} is not available`, message)}
+    ${offer ? html`<p class="offer">${offer}</p>` : nothing}`;
 }
 
 /** `name` is that of the chosen model, and undefined for an endpoint. */

@@ -4,7 +4,7 @@ import { MOVE_DRAFT } from '../agents/scenarios.js';
 import { AgentForm } from './agent-form.js';
 import { endpointFields, endpointOf, field, onSubmit } from './controls.js';
 
-class LlmForm extends AgentForm {
+export class LlmForm extends AgentForm {
   protected override render(): TemplateResult {
     return html`
       <form @submit=${onSubmit((form) => this.start(llmAgent(field(form, 'task'), endpointOf(form))))}>
@@ -21,5 +21,3 @@ class LlmForm extends AgentForm {
       </form>`;
   }
 }
-
-customElements.define('llm-form', LlmForm);

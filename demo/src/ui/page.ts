@@ -1,9 +1,5 @@
 import { html, type TemplateResult } from 'lit';
 import type { Demo } from '../demo.js';
-import './agent-panel.js';
-import './app-panel.js';
-import './gate-panel.js';
-import './judge-picker.js';
 import { icon } from './icons.js';
 
 export function page(demo: Demo): TemplateResult {

@@ -1,6 +1,7 @@
 import { html, nothing, type PropertyDeclarations, type TemplateResult } from 'lit';
 import { live } from 'lit/directives/live.js';
-import { MOVE_DRAFT, SCENARIOS, type Scenario, type Situation, scriptedAgent } from '../agents/scenarios.js';
+import type { Situation } from '../agents/agent.js';
+import { MOVE_DRAFT, SCENARIOS, type Scenario, scriptedAgent } from '../agents/scenarios.js';
 import { lastCall } from '../gate/feed.js';
 import { AgentForm } from './agent-form.js';
 import { callLine } from './code.js';
@@ -8,7 +9,7 @@ import { onSubmit } from './controls.js';
 import { icon } from './icons.js';
 import { DECISIONS, modelName } from './words.js';
 
-class ScenarioForm extends AgentForm {
+export class ScenarioForm extends AgentForm {
   static override properties: PropertyDeclarations = { scenario: { state: true } };
   declare scenario: Scenario;
 
@@ -21,12 +22,11 @@ class ScenarioForm extends AgentForm {
     const { scenario } = this;
     const { workspace, runner } = this.demo;
     const contents = this.watch(workspace.contents);
-    const current = scenario.situations.find(({ holds }) => holds(contents));
     const pick = (event: Event): void => {
       this.scenario = SCENARIOS[(event.target as HTMLSelectElement).selectedIndex] ?? scenario;
     };
     return html`
-      <form @submit=${onSubmit(() => this.start(scriptedAgent(scenario, workspace), current))}>
+      <form @submit=${onSubmit(() => this.start(scriptedAgent(scenario, workspace)))}>
         <label class="beside">Scenario
           <select @change=${pick}>${SCENARIOS.map(({ title }) => html`<option>${title}</option>`)}</select>
         </label>
@@ -39,17 +39,17 @@ class ScenarioForm extends AgentForm {
         </div>
         <fieldset class="situations" ?disabled=${this.watch(runner.running) !== undefined}>
           <legend>${scenario.question}</legend>
-          ${scenario.situations.map((situation) => this.#situation(situation, situation === current))}
+          ${scenario.situations.map((situation) => this.#situation(situation, situation.holds(contents)))}
         </fieldset>
         ${this.runButton('Run the scripted agent')}
       </form>`;
   }
 
   #situation(situation: Situation, holds: boolean): TemplateResult {
-    const arrange = async (): Promise<void> => {
-      await this.scenario.rewind(this.demo.workspace);
-      await situation.arrange(this.demo.workspace);
-    };
+    const { workspace } = this.demo;
+    // Both are queued at once, so that a run started now comes after them.
+    const arrange = (): Promise<unknown> =>
+      Promise.all([this.scenario.rewind(workspace), situation.arrange(workspace)]);
     return html`
       <label class="situation">
         <input type="radio" name="situation" .checked=${live(holds)} @change=${arrange} />
@@ -71,5 +71,3 @@ class ScenarioForm extends AgentForm {
       </span>`;
   }
 }
-
-customElements.define('scenario-form', ScenarioForm);

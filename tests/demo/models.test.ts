@@ -1,0 +1,86 @@
+import { readFile, rm } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { serve } from '../support/server.js';
+import { staticHost } from '../support/static.js';
+import { tinyModel } from '../support/tiny-model.js';
+import { demoSite } from './site.js';
+import { closedAfterTest, demoVisits, draftFolder, press, shows } from './support.js';
+
+const { visit } = demoVisits();
+const CORS = { 'access-control-allow-origin': '*' };
+
+let tiny: string;
+beforeAll(async () => {
+  tiny = await tinyModel();
+});
+afterAll(() => rm(dirname(tiny), { recursive: true }));
+
+const asked = (server, pattern) => server.requests.some(({ url }) => pattern.test(url));
+
+test('the tiny model judges the move in the worker on WebGPU, with nothing mocked', { timeout: 240_000 }, async () => {
+  const site = await closedAfterTest(demoSite(tiny));
+  const page = await visit({ model: './model/', device: 'webgpu', maxSteps: 1, maxTokensPerStep: 64 }, { site });
+  await press(page, 'Check');
+  await shows(page, 'Judge', /tiny-qwen3 \(stand-in\): \d+ [kM]B to download.*WebGPU/s);
+  expect([asked(site, /sead-model\.json/), asked(site, /onnx|tokenizer|\.wasm/)]).toEqual([true, false]);
+
+  await press(page, 'Download');
+  await shows(page, 'Judge', 'is ready', 100_000);
+  await press(page, 'Run the scripted agent');
+  const verdict = page.locator('.verdict');
+  await verdict.waitFor({ timeout: 130_000 });
+  const text = await verdict.innerText();
+  expect(await verdict.getAttribute('data-decided-by'), text).toBe('model');
+  expect(text).toMatch(/tiny-qwen3\s+stand-in.*transformers engine.*WebGPU.*q4.*\d+ tokens computed/s);
+  const isSoftware = await page.evaluate(async () => (await navigator.gpu.requestAdapter()).info.isFallbackAdapter);
+  expect(text.includes('software WebGPU')).toBe(isSoftware);
+
+  await page.locator('.told').waitFor();
+  expect(await draftFolder(page)).toBe((await verdict.getAttribute('data-decision')) === 'pass' ? 'launch' : 'drafts');
+});
+
+test('where SAGE-4B cannot be had, one click loads the stand-in, which then loads offline too', async () => {
+  const hub = await closedAfterTest(staticHost({ '/HuggingFaceTB/SmolLM2-135M-Instruct/resolve/main/': tiny }, CORS));
+  const site = await closedAfterTest(demoSite());
+  const page = await visit({ hub: hub.url, device: 'wasm' }, { site });
+  await page.evaluate(() => navigator.serviceWorker.ready.then(() => {}));
+  expect(hub.requests).toEqual([]);
+
+  await press(page, 'Check');
+  await shows(page, 'Judge', /SAGE-4B is not available.*SEAD-SAGE-4B.*Use the stand-in \(\d+ [kM]B\)/s);
+  expect(asked(hub, /onnx|tokenizer/)).toBe(false);
+  await press(page, 'Use the stand-in');
+  await shows(page, 'Judge', /\(stand-in\) is ready.*WebAssembly/s);
+
+  const cached = () =>
+    page.evaluate(async () => (await (await caches.open((await caches.keys())[0])).keys()).map(({ url }) => url));
+  await expect.poll(async () => (await cached()).some((url) => url.endsWith('.wasm')), { timeout: 10_000 }).toBe(true);
+  expect((await cached()).filter((url) => !url.startsWith(site.url))).toEqual([]);
+  await Promise.all([hub.close(), site.close()]);
+  await page.reload();
+  await page.getByRole('radio', { name: 'Stand-in', exact: true }).click();
+  await shows(page, 'Judge', 'already on this device');
+  await press(page, /^Load$/);
+  await shows(page, 'Judge', 'is ready');
+});
+
+test('a download shows its progress and can be cancelled', async () => {
+  const manifest = await readFile(join(tiny, 'sead-model.json'));
+  let open = 0;
+  const stalling = await closedAfterTest(
+    serve((request, response) => {
+      if (request.url.endsWith('sead-model.json')) return response.writeHead(200, CORS).end(manifest);
+      open++;
+      response.on('close', () => open--);
+    }),
+  );
+  const page = await visit({ model: `${stalling.url}/tiny/`, device: 'wasm' });
+  await press(page, 'Check');
+  await press(page, 'Download');
+  await shows(page, 'Judge', /Downloading.*B of \d+ [kM]B/s);
+  await expect.poll(() => open).toBeGreaterThan(0);
+  await press(page, 'Cancel');
+  await page.getByRole('progressbar').waitFor({ state: 'detached' });
+  await expect.poll(() => open, { timeout: 10_000 }).toBe(0);
+});
