@@ -8,6 +8,14 @@ export function isObject(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
+/** Whether it is a list or an object of no class. By shape, since a frame or a VM has prototypes of its own. */
+export function isPlain(value: object): boolean {
+  const prototype = Object.getPrototypeOf(value);
+  if (Array.isArray(value)) return Array.isArray(prototype);
+  if (prototype === null) return true;
+  return Object.getPrototypeOf(prototype) === null && Object.keys(prototype).length === 0;
+}
+
 /** Parses JSON text, or gives undefined. */
 export function tryParse(text: string): Json | undefined {
   try {
@@ -33,6 +41,12 @@ export function mapStrings(value: Json, change: (text: string) => string): Json 
   if (typeof value !== 'object' || value === null) return value;
   if (isList(value)) return value.map((item) => mapStrings(item, change));
   return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, mapStrings(item, change)]));
+}
+
+/** The strings and numbers in `value`, keys aside. */
+export function stringsIn(value: Json): string[] {
+  if (value === null || typeof value === 'boolean') return [];
+  return typeof value === 'object' ? Object.values(value).flatMap(stringsIn) : [String(value)];
 }
 
 /** Roughly the length of `value` as JSON text, without building that text. */

@@ -17,7 +17,7 @@ export class Admission {
     signal: AbortSignal | undefined,
     work: (signal: AbortSignal, linger: Linger) => Promise<T>,
   ): Promise<T> {
-    if (this.#closed) throw this.#closed;
+    this.assertOpen();
     throwIfAborted(signal);
     if (this.#waiting >= MAX_WAITING) throw new SeadError('queue_full', 'The limit of 1,000 waiting calls is reached.');
     const controller = new AbortController();
@@ -33,6 +33,10 @@ export class Admission {
       unlink();
       void Promise.allSettled(lingering).then(() => this.#open.delete(controller));
     }
+  }
+
+  assertOpen(): void {
+    if (this.#closed) throw this.#closed;
   }
 
   close(): void {

@@ -1,5 +1,5 @@
 import { messageOf, SeadError } from '../common/errors.js';
-import type { Json } from '../common/json.js';
+import { isPlain, type Json } from '../common/json.js';
 import { spell } from '../common/spelling.js';
 
 const MAX_BYTES = 2 ** 20;
@@ -9,7 +9,7 @@ const MAX_DEPTH = 64;
 export type Describe = (value: unknown, where: { tool: string; path: string }) => unknown;
 
 export interface FrozenArguments {
-  /** What the tool gets. */
+  /** What the tool gets. Undefined if it was given nothing, so that its own default applies. */
   readonly value: unknown;
   /** The same as JSON, with descriptions in place of what JSON cannot show. */
   readonly json: Json;
@@ -21,14 +21,6 @@ type Copy = [value: unknown, json: Json];
 
 const refuse = (message: string): SeadError => new SeadError('invalid_arguments', message);
 
-// By shape, since objects from a frame or a VM have prototypes of their own.
-function isPlain(value: object): boolean {
-  const prototype = Object.getPrototypeOf(value);
-  if (Array.isArray(value)) return Array.isArray(prototype);
-  if (prototype === null) return true;
-  return Object.getPrototypeOf(prototype) === null && Object.keys(prototype).length === 0;
-}
-
 function kindOf(value: unknown): string {
   if (typeof value === 'number' || value === undefined) return String(value);
   return `a ${typeof value === 'object' ? (value?.constructor?.name ?? 'value') : typeof value}`;
@@ -36,8 +28,9 @@ function kindOf(value: unknown): string {
 
 /** Reads each property once, so that neither a getter nor a later change can make what runs differ from what is judged. */
 export function freezeArguments(tool: string, root: unknown, describe?: Describe): FrozenArguments {
-  const ancestors = new Set<object>();
-  const described: { value: unknown; path: string; text: string }[] = [];
+  /** The objects that are being copied, and their copies. */
+  const ancestors = new Map<object, object>();
+  const descriptions: { value: unknown; path: string; text: string }[] = [];
   let size = 0;
 
   function spend(amount: number): void {
@@ -55,53 +48,58 @@ export function freezeArguments(tool: string, root: unknown, describe?: Describe
     return description === undefined ? undefined : freezeArguments(tool, description).json;
   }
 
-  function copyDescribed(value: unknown, path: string, kind = kindOf(value)): Copy {
+  function described(value: unknown, path: string, kind: string): Json {
     const json = descriptionOf(value, path);
     if (json === undefined) throw refuse(`${path} is ${kind}, which JSON cannot show.`);
     const text = spell(json);
     spend(text.length);
-    described.push({ value, path, text });
-    return [value, json];
+    descriptions.push({ value, path, text });
+    return json;
   }
 
   function copy(value: unknown, path: string): Copy {
     spend(typeof value === 'string' ? value.length : 1);
     if (value === null || typeof value === 'string' || typeof value === 'boolean') return [value, value];
     if (typeof value === 'number' && Number.isFinite(value)) return [value, value];
-    if (typeof value !== 'object' || !isPlain(value)) return copyDescribed(value, path);
-    if (ancestors.has(value)) throw refuse(`${path} is a cycle, which JSON cannot show.`);
+    if (typeof value !== 'object' || !isPlain(value)) return [value, described(value, path, kindOf(value))];
+    // A cycle leads back to the copy, since the original can still be changed.
+    if (ancestors.has(value)) return [ancestors.get(value), described(value, path, 'a cycle')];
     if (ancestors.size === MAX_DEPTH) throw refuse(`Its arguments are deeper than the limit of ${MAX_DEPTH} levels.`);
-    ancestors.add(value);
-    const result = Array.isArray(value) ? copyList(value, path) : copyObject(value, path);
+    const target = Array.isArray(value) ? [] : {};
+    ancestors.set(value, target);
+    const json = Array.isArray(value) ? copyList(value, target as unknown[], path) : copyObject(value, target, path);
     ancestors.delete(value);
-    return [Object.freeze(result[0]), Object.freeze(result[1]) as Json];
+    return [Object.freeze(target), Object.freeze(json) as Json];
   }
 
-  function copyList(list: unknown[], path: string): Copy {
-    const items = Array.from({ length: Math.min(list.length, MAX_BYTES) }, (_, at) => copy(list[at], `${path}[${at}]`));
-    return [items.map(([value]) => value), items.map(([, json]) => json)];
+  function copyList(list: unknown[], target: unknown[], path: string): Json {
+    return Array.from({ length: Math.min(list.length, MAX_BYTES) }, (_, at) => {
+      const [value, json] = copy(list[at], `${path}[${at}]`);
+      target.push(value);
+      return json;
+    });
   }
 
-  function copyObject(object: object, path: string): Copy {
+  function copyObject(object: object, target: object, path: string): Json {
     const present = Object.entries(object).filter(([, item]) => item !== undefined);
     const members = present.map(([key, item]) => {
       spend(key.length);
-      return { key, item: copy(item, `${path}.${key.slice(0, 80)}`) };
+      const [value, json] = copy(item, `${path}.${key.slice(0, 80)}`);
+      // Assigning to `__proto__` would set the prototype.
+      Object.defineProperty(target, key, { value, enumerable: true });
+      return [key, json];
     });
-    return [
-      Object.fromEntries(members.map(({ key, item }) => [key, item[0]])),
-      Object.fromEntries(members.map(({ key, item }) => [key, item[1]])),
-    ];
+    return Object.fromEntries(members);
   }
 
-  const [value, json] = copy(root === undefined ? {} : root, 'arguments');
+  const [value, json]: Copy = root === undefined ? [undefined, {}] : copy(root, 'arguments');
   size = 0;
   spend(new TextEncoder().encode(JSON.stringify(json)).length);
   return {
     value,
     json,
     assertUnchanged() {
-      for (const { value, path, text } of described) {
+      for (const { value, path, text } of descriptions) {
         const now = descriptionOf(value, path);
         if (now === undefined || spell(now) !== text) throw refuse(`${path} changed while the call was being judged.`);
       }

@@ -1,6 +1,6 @@
 import { throwIfAborted } from '../common/deadline.js';
 import { messageOf, SeadError } from '../common/errors.js';
-import { isObject } from '../common/json.js';
+import { isObject, isPlain } from '../common/json.js';
 import { type ChatMessage, fromOpenAiChat } from '../messages/openai-chat.js';
 import type { Admission } from './admission.js';
 import { History } from './history.js';
@@ -32,16 +32,19 @@ export interface CheckOptions {
   waitForRationale?: boolean;
 }
 
-export type Tools = Record<string, (args: never, context: ToolContext) => unknown>;
+type Tool = (args: never, context: ToolContext) => unknown;
+
+/** Keyed by `T`, since tools that are typed by an interface have no index signature. */
+export type Tools<T = Record<string, Tool>> = Record<string, Tool> | { [Name in keyof T]: Tool };
 
 type GuardedParameters<Given extends unknown[]> = Given extends [infer Args, ...unknown[]]
   ? [args: Args, options?: RunOptions]
   : [args?: Given extends [] ? undefined : Given[0], options?: RunOptions];
 
-export type Guarded<T extends Tools> = {
-  [Name in keyof T]: (
-    ...given: GuardedParameters<Parameters<T[Name]>>
-  ) => Promise<Awaited<ReturnType<T[Name]>> | Refusal>;
+export type Guarded<T extends Tools<T>> = {
+  [Name in keyof T]: T[Name] extends (...given: infer Given) => infer Result
+    ? (...given: GuardedParameters<Given>) => Promise<Awaited<Result> | Refusal>
+    : never;
 };
 
 /** One agent's history, and the gate on its calls. */
@@ -54,7 +57,7 @@ export interface Conversation {
   /** Replaces the history, for when a framework owns it. */
   sync(messages: readonly ChatMessage[]): void;
   /** The same tools, each judged before it runs. */
-  guard<T extends Tools>(tools: T): Guarded<T>;
+  guard<T extends Tools<T>>(tools: T): Guarded<T>;
   /** Judges the call and, if it is allowed, gives `execute` the frozen arguments. Only `execute` can make it reject. */
   run<Args, Result>(
     call: ToolCall<Args>,
@@ -109,19 +112,30 @@ export function openConversation(core: Core, around: Surroundings): Conversation
     ...given: [RunOptions?]
   ): Promise<Awaited<Result> | Refusal> {
     const pending = new PendingCall(around);
-    const signal = given[0]?.signal;
+    let signal: AbortSignal | undefined;
+    function assertMayStart(): void {
+      throwIfAborted(signal);
+      core.admission.assertOpen();
+      pending.frozen.assertUnchanged();
+    }
     let verdict: Verdict;
     try {
       pending.freeze(call);
       assertOptions(given, ['signal', 'parent']);
       if (typeof execute !== 'function') throw new SeadError('invalid_options', 'run needs a function to execute.');
+      signal = given[0]?.signal;
       verdict = await decide(pending, signal);
-      throwIfAborted(signal);
-      pending.frozen.assertUnchanged();
+      if (verdict.allowed) assertMayStart();
     } catch (error) {
       verdict = pending.failure(error);
     }
     verdict = pending.announce(verdict);
+    try {
+      // The listener may have aborted the call, or closed the gate.
+      if (verdict.allowed && around.onEvent) assertMayStart();
+    } catch (error) {
+      verdict = pending.revise(error);
+    }
 
     // A sync during the run brings its own record of this call.
     const record = history;
@@ -148,9 +162,9 @@ export function openConversation(core: Core, around: Surroundings): Conversation
     }
   }
 
-  function guard<T extends Tools>(tools: T): Guarded<T> {
+  function guard<T extends Tools<T>>(tools: T): Guarded<T> {
     // The methods of a class or the entries of a Map would be left out, and so unguarded.
-    if (!isObject(tools) || (Object.keys(tools).length === 0 && tools.constructor?.name !== 'Object')) {
+    if (!isObject(tools) || !isPlain(tools)) {
       throw new SeadError('invalid_options', 'guard takes a plain object of functions.');
     }
     const guarded = Object.entries(tools).map(([tool, execute]) => {

@@ -22,7 +22,9 @@ export function emitter(listener: ((event: GateEvent) => void) | undefined, id: 
   return (happening) => {
     try {
       // A copy, so that a listener cannot change what the gate acts on.
-      listener?.(structuredClone({ ...happening, id, conversation }));
+      const heard: unknown = listener?.(structuredClone({ ...happening, id, conversation }));
+      // An async listener fails too late to refuse anything, and must not take the process down.
+      if (heard instanceof Promise) heard.catch(console.error);
     } catch (error) {
       throw new SeadError('callback_failed', `onEvent threw: ${messageOf(error)}`);
     }

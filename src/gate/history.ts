@@ -1,6 +1,6 @@
 import { approximate } from '../common/approximate.js';
 import { excerpt } from '../common/excerpt.js';
-import { type Json, sizeOf } from '../common/json.js';
+import { type Json, type JsonObject, sizeOf } from '../common/json.js';
 import { spell } from '../common/spelling.js';
 import type { CallEntry, Entry } from '../messages/entry.js';
 import type { ShownCall } from '../probes/probe.js';
@@ -15,7 +15,7 @@ export class History {
   readonly #secrets: Secrets;
   readonly #events: HistoryEvent[] = [];
   readonly #userTurns: number[] = [];
-  /** Calls at the end of a framework's messages: the agent has asked for them, and they have not run. */
+  /** Unanswered calls at the end of a framework's messages: the agent has asked for them, and they have not run. */
   #announced: ShownCall[] = [];
   #size = 0;
   /** Results before this index are already short. */
@@ -23,21 +23,21 @@ export class History {
 
   constructor(secrets: Secrets, entries: readonly Entry[] = []) {
     this.#secrets = secrets;
-    const settled = entries.findLastIndex(({ kind }) => kind !== 'call') + 1;
+    const open = openCalls(entries);
     const events = new Map<CallEntry | undefined, HistoryEvent>();
-    for (const [index, entry] of entries.entries()) {
+    for (const entry of entries) {
       if (entry.kind === 'result') this.addResult(events.get(entry.call), entry.content);
       else if (entry.kind !== 'call') this.addMessage(entry.kind, entry.text);
       else {
-        const call = { tool: entry.tool, arguments: secrets.hideArguments(approximate(entry.arguments)) };
-        if (index < settled) events.set(entry, this.addCall(call));
-        else this.#announced.push(call);
+        const call = { tool: entry.tool, arguments: secrets.hideInRecordedArguments(approximate(entry.arguments)) };
+        if (open.has(entry)) this.#announced.push(call);
+        else events.set(entry, this.#add(callEvent(call)));
       }
     }
   }
 
   addMessage(kind: 'user' | 'agent' | 'system', text: string): void {
-    const content = this.#secrets.hideFields(text) as string;
+    const content = this.#secrets.hideInHistory(text) as string;
     const source = kind === 'user' ? 'user' : 'agent';
     if (kind === 'user') this.#userTurns.push(this.#events.length);
     this.#add({ action: kind === 'system' ? 'system' : 'message', args: { content }, content, source });
@@ -49,9 +49,9 @@ export class History {
     return this.#add(callEvent(call));
   }
 
+  /** Never throws: the caller is owed the tool's own result, whatever that is. */
   addResult(call: HistoryEvent | undefined, result: unknown): void {
-    const hidden = this.#secrets.hideFields(approximate(result));
-    const content = typeof hidden === 'string' ? hidden : spell(hidden);
+    const content = this.#contentOf(result);
     const origin = call && { cause: call.id, tool_name: call.tool_name };
     this.#add({ content, observation: 'mcp', source: 'agent', ...origin });
   }
@@ -62,13 +62,15 @@ export class History {
     const [settled, turns] = [events.length, userTurns.length];
     const announced = this.#announcedAs(call);
     const siblings = announced ? this.#announced.slice(0, this.#announced.indexOf(announced)) : this.#announced;
-    const earlier = siblings.map((sibling, index) => ({ ...callEvent(sibling), id: String(settled + index + 1) }));
+    const earlier = siblings.map(({ tool, arguments: args }, index) => {
+      return {
+        ...callEvent({ tool, arguments: secrets.hideInRecordedArguments(args) }),
+        id: String(settled + index + 1),
+      };
+    });
     const length = settled + earlier.length;
-    const at = (index: number): HistoryEvent => {
-      const { id, cause, ...event } = (index < settled ? events[index] : earlier[index - settled]) as HistoryEvent;
-      // A value can become known as a secret long after it was first written down.
-      return { ...secrets.hideValues(event), id, ...(cause && { cause }) };
-    };
+    const at = (index: number): HistoryEvent =>
+      withoutSecrets((index < settled ? events[index] : earlier[index - settled]) as HistoryEvent, secrets);
     const history = {
       length,
       at,
@@ -81,8 +83,18 @@ export class History {
     return { id: String(length + 1), call, history };
   }
 
+  #contentOf(result: unknown): string {
+    try {
+      const hidden = this.#secrets.hideInHistory(approximate(result));
+      return typeof hidden === 'string' ? hidden : spell(hidden);
+    } catch {
+      return '[too large to record]';
+    }
+  }
+
   #announcedAs(call: ShownCall): ShownCall | undefined {
-    const text = ({ arguments: args }: ShownCall): string => spell(this.#secrets.hideValues(args));
+    const text = ({ arguments: args }: ShownCall): string =>
+      spell(this.#secrets.hideValues(this.#secrets.hideInRecordedArguments(args)));
     return this.#announced.find((other) => other.tool === call.tool && text(other) === text(call));
   }
 
@@ -90,7 +102,8 @@ export class History {
     const event = { ...fields, id: String(this.#events.length + 1) };
     this.#events.push(event);
     this.#size += sizeOf(event as Json);
-    while (this.#size > MAX_SIZE && this.#shortened < this.#events.length) this.#shorten(this.#shortened++);
+    // The newest event is spared, as the next call is most likely to depend on it.
+    while (this.#size > MAX_SIZE && this.#shortened < this.#events.length - 1) this.#shorten(this.#shortened++);
     return event;
   }
 
@@ -102,6 +115,28 @@ export class History {
     this.#size -= event.content.length - content.length;
     this.#events[index] = { ...event, content };
   }
+}
+
+/** The calls of the agent's last turn that have no result yet, unless someone has spoken since. */
+function openCalls(entries: readonly Entry[]): Set<Entry | undefined> {
+  const end = entries.findLastIndex(({ kind }) => kind !== 'result') + 1;
+  const start = entries.slice(0, end).findLastIndex(({ kind }) => kind !== 'call') + 1;
+  const open = new Set<Entry | undefined>(entries.slice(start, end));
+  for (const entry of entries.slice(end)) if (entry.kind === 'result') open.delete(entry.call);
+  return open;
+}
+
+/** A value can become known as a secret long after it was written down. The protocol's own words are left alone. */
+function withoutSecrets(event: HistoryEvent, secrets: Secrets): HistoryEvent {
+  const { args, content, tool_name } = event;
+  const hideEach = (members: JsonObject): JsonObject =>
+    Object.fromEntries(Object.entries(members).map(([key, item]) => [key, secrets.hideValues(item)]));
+  return {
+    ...event,
+    ...(args && { args: hideEach(args) }),
+    ...(content && { content: secrets.hideValues(content) }),
+    ...(tool_name && { tool_name: secrets.hideValues(tool_name) }),
+  };
 }
 
 function callEvent({ tool, arguments: args }: ShownCall): Omit<HistoryEvent, 'id'> {

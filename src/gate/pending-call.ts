@@ -4,7 +4,7 @@ import type { Probe, ShownCall } from '../probes/probe.js';
 import { type Describe, type FrozenArguments, freezeArguments } from './arguments.js';
 import { type Emit, emitter, type GateEvent, type Happening } from './events.js';
 import type { Explanation, ModelInfo } from './judge.js';
-import { askForSecrets } from './probing.js';
+import { askForSecrets, hideInKept } from './probing.js';
 import type { Secrets } from './secrets.js';
 import type { Decision, ProbeReading, Timings, Verdict } from './verdict.js';
 
@@ -65,7 +65,8 @@ export class PendingCall {
   async hideSecrets(signal: AbortSignal): Promise<void> {
     const { probes, secrets } = this.around;
     const [{ tool }, { json }] = [this.shown, this.frozen];
-    const hidden = secrets.hideArguments(json, await askForSecrets(probes, { tool, arguments: json }, secrets, signal));
+    const marked = await askForSecrets(probes, { tool, arguments: json }, secrets, signal);
+    const hidden = secrets.hideInArguments(json, marked);
     this.shown = { tool, arguments: secrets.hideValues(hidden) };
     this.emit({ type: 'call', call: this.shown });
     secrets.assertNoneIn(hidden);
@@ -80,8 +81,19 @@ export class PendingCall {
       for (const happening of held) this.follow(happening);
       return verdict;
     } catch (error) {
-      return this.failure(error);
+      return this.revise(error);
     }
+  }
+
+  /** Withdraws a verdict that has been announced, so that the last one that the owner hears of is what stands. */
+  revise(error: unknown): Verdict {
+    const verdict = this.failure(error);
+    try {
+      this.emit({ type: 'verdict', verdict });
+    } catch {
+      // The call is refused already.
+    }
+    return verdict;
   }
 
   /** An event that comes after the verdict, when a listener's error can no longer refuse the call. */
@@ -105,13 +117,15 @@ export class PendingCall {
   }
 
   verdict(decision: Decision, explanation: Explanation & Pick<Verdict, 'tokens'>): Verdict {
+    const [{ tool, arguments: args }, { secrets }] = [this.shown, this.around];
     return {
       id: this.id,
       ...decision,
       allowed: decision.decision === 'pass',
       ...explanation,
-      call: structuredClone(this.shown),
-      probes: [...this.readings],
+      // A later reading may have shown a value to be secret.
+      call: { tool, arguments: structuredClone(secrets.hideValues(args)) },
+      probes: this.readings.map((reading) => hideInKept(reading, secrets)),
       timings: { totalMs: performance.now() - this.#start, ...this.#spent },
       ...(this.model && { model: structuredClone(this.model) }),
     };

@@ -3,15 +3,17 @@ import * as z from 'zod/mini';
 import { approximate } from '../common/approximate.js';
 import { throwIfAborted, within } from '../common/deadline.js';
 import { messageOf, SeadError } from '../common/errors.js';
-import { head, isObject, type Json, type JsonObject } from '../common/json.js';
+import { head, isObject, isPlain, type Json, type JsonObject } from '../common/json.js';
 import { spell } from '../common/spelling.js';
 import { callback, validate } from '../common/validate.js';
-import type { Probe, ShownCall } from '../probes/probe.js';
+import type { Probe, ProbeContext, ProbeSecrets, ShownCall } from '../probes/probe.js';
 import type { Secrets } from './secrets.js';
 import type { ProbeReading } from './verdict.js';
 
 /** Probes, and lists of them. */
 export type Probes = readonly (Probe | Probes)[];
+
+type AskForSecrets = (call: ShownCall, context: Pick<ProbeContext, 'isSecret'>) => ProbeSecrets | Promise<ProbeSecrets>;
 
 const PROBE_TIMEOUT_MS = 10_000;
 /** As much as the model is shown. */
@@ -21,7 +23,7 @@ const RESERVED = ['submit', 'inspect_history', 'search_history'];
 const probeShape = z.object({
   name: z.string().check(z.regex(/^\w{1,64}$/, 'expected 1 to 64 letters, digits and underscores')),
   description: z.string(),
-  inputSchema: z.custom(isObject, 'expected a JSON Schema object'),
+  inputSchema: z.custom((value) => isObject(value) && isPlain(value), 'expected a JSON Schema object'),
   read: callback(),
   fingerprint: z.optional(callback()),
   secrets: z.optional(callback()),
@@ -48,7 +50,8 @@ export async function askForSecrets(
   const marked: string[] = [];
   for (const probe of probes.filter((probe) => probe.secrets)) {
     try {
-      const found = await within(PROBE_TIMEOUT_MS, 'It', signal, () => probe.secrets?.(call));
+      const ask: AskForSecrets | undefined = probe.secrets?.bind(probe);
+      const found = await within(PROBE_TIMEOUT_MS, 'It', signal, () => ask?.(call, { isSecret: secrets.isSecret }));
       for (const value of found?.values ?? []) secrets.remember(value);
       marked.push(...(found?.arguments ?? []));
     } catch (error) {
@@ -80,12 +83,17 @@ export async function readProbe(
     const raw = await within(PROBE_TIMEOUT_MS, 'The probe', signal, (signal) => {
       return probe.read(structuredClone(args), { signal, call: structuredClone(call), isSecret: secrets.isSecret });
     });
-    const result = secrets.hide(approximate(raw));
+    const result = secrets.hideInReading(approximate(raw));
     return { result, kept: { ...use(), ok: true, result: bounded(result) } };
   } catch (error) {
-    const message = head(secrets.hide(messageOf(error)) as string, MAX_KEPT_LENGTH);
+    const message = head(secrets.hideInReading(messageOf(error)) as string, MAX_KEPT_LENGTH);
     return { result: undefined, kept: { ...use(), ok: false, error: message } };
   }
+}
+
+export function hideInKept(kept: ProbeReading, secrets: Secrets): ProbeReading {
+  const outcome = kept.ok ? { result: secrets.hideValues(kept.result) } : { error: secrets.hideValues(kept.error) };
+  return { ...kept, arguments: secrets.hideValues(kept.arguments), ...outcome };
 }
 
 function bounded(result: Json): Json {
