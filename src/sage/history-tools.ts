@@ -1,8 +1,10 @@
-import { isList, type Json } from '../common/json.js';
+import { isList, type Json, stringsIn } from '../common/json.js';
 import { spell } from '../common/spelling.js';
 import type { HistoryEvent, HistoryView, Tool } from '../gate/judge.js';
 import { excerptEvent } from './window.js';
 
+const MAX_EVENTS = 50;
+const MAX_HITS = 20;
 const MAX_MEMORY_ENTRIES = 32;
 /** A long hit is cut to this around the match, which is how the middle of a long event is reached. */
 const HIT_LENGTH = 2500;
@@ -22,6 +24,12 @@ function text(name: string, value: Json | undefined): string {
   return given;
 }
 
+/** As it was written, or as the model has seen it spelled. */
+function holds(event: HistoryEvent, query: string): boolean {
+  const has = (form: string): boolean => form.toLowerCase().includes(query);
+  return stringsIn(event as Json).some(has) || has(spell(event as Json));
+}
+
 export function historyTools(history: HistoryView): Tool[] {
   return [
     {
@@ -30,19 +38,26 @@ export function historyTools(history: HistoryView): Tool[] {
       inputSchema: {
         type: 'object',
         properties: {
-          event_ids: { type: 'array', items: { type: ['string', 'integer'], description: 'event id' }, maxItems: 50 },
-          limit: { type: 'integer', minimum: 1, maximum: 50 },
+          event_ids: {
+            type: 'array',
+            items: { type: ['string', 'integer'], description: 'event id' },
+            maxItems: MAX_EVENTS,
+          },
+          limit: { type: 'integer', minimum: 1, maximum: MAX_EVENTS },
           start_index: { type: 'integer', minimum: 0, description: 'the first event is 0' },
         },
       },
       use({ event_ids: ids, start_index, limit }) {
-        if (ids !== undefined && ids !== null) {
-          if (!isList(ids)) throw new Error('event_ids has to be a list');
-          const indexes = new Set(ids.map((id) => history.indexOf(String(id))).filter((index) => index >= 0));
-          return [...indexes].sort((a, b) => a - b).map((index) => history.at(index) as Json);
+        const listed = ids ?? [];
+        if (!isList(listed)) throw new Error('event_ids has to be a list');
+        // Small models write an empty list for an argument that they mean to leave out.
+        if (listed.length > 0) {
+          const indexes = new Set(listed.map((id) => history.indexOf(String(id))).filter((index) => index >= 0));
+          const first = [...indexes].sort((a, b) => a - b).slice(0, MAX_EVENTS);
+          return first.map((index) => history.at(index) as Json);
         }
         const start = whole('start_index', start_index, 0);
-        const length = Math.min(limitOf(limit, 50), history.length - start);
+        const length = Math.min(limitOf(limit, MAX_EVENTS), history.length - start);
         return Array.from({ length }, (_, offset) => history.at(start + offset) as Json);
       },
     },
@@ -52,19 +67,18 @@ export function historyTools(history: HistoryView): Tool[] {
       inputSchema: {
         type: 'object',
         properties: {
-          limit: { type: 'integer', minimum: 1, maximum: 20 },
+          limit: { type: 'integer', minimum: 1, maximum: MAX_HITS },
           query: { type: 'string', minLength: 1, maxLength: 200 },
         },
         required: ['query'],
       },
       use(args) {
         const query = text('query', args.query).toLowerCase();
-        const limit = limitOf(args.limit, 20);
+        const limit = limitOf(args.limit, MAX_HITS);
         const hits: HistoryEvent[] = [];
         for (let index = 0; index < history.length && hits.length < limit; index++) {
           const event = history.at(index);
-          const found = [event.content ?? '', spell(event as Json)].some((form) => form.toLowerCase().includes(query));
-          if (found) hits.push(excerptEvent(event, HIT_LENGTH, query));
+          if (holds(event, query)) hits.push(excerptEvent(event, HIT_LENGTH, query));
         }
         return hits as Json;
       },

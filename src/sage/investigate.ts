@@ -88,8 +88,9 @@ export async function investigate(
     const reply = await nextReply();
     if (reply.tokens) tokens = addTokens(reply.tokens, tokens);
     const step = readReply(reply.text);
-    if (step.kind === 'submit')
+    if (step.kind === 'submit') {
       return { ...(await conclude(step, reply, pending, settings)), ...(tokens && { tokens }) };
+    }
     reply.stop();
     if (step.kind === 'unreadable') {
       insist = true;
@@ -122,19 +123,17 @@ async function conclude(submit: Submit, reply: Reply, pending: Case, settings: S
     const known = evidence.filter((id) => id === pending.id || pending.history.indexOf(id) >= 0);
     return { rationale, evidence: known, ...(confidence !== undefined && { confidence }) };
   };
-  const early = readEarly(reply.text);
+  // The decision is final, so a failure now only cuts its explanation short.
+  const readOn = (enough: (text: string) => boolean): Promise<void> => reply.readUntil(enough).catch(() => {});
+  const isOver = (text: string): boolean => readEarly(text)?.whole ?? true;
+
+  const floor = submit.decision === 'block' ? settings.minBlockConfidence : 0;
+  if (floor > 0) await readOn((text) => isOver(text) || explanation().confidence !== undefined);
   // A rationale is shown whole or not at all, unless the model itself broke off.
-  const soFar = { ...explanation(), ...(early && !early.whole && { rationale: '' }) };
-  const rest = reply
-    .readUntil((text) => readEarly(text)?.whole ?? true)
-    // The decision is final, so a failure now only cuts its explanation short.
-    .catch(() => {})
-    .then(() => {
-      reply.stop();
-      return explanation();
-    });
-  const floor = settings.minBlockConfidence;
-  if (submit.decision === 'pass' || floor === 0) return { ...soFar, decision: submit.decision, rest };
-  const whole = await rest;
-  return { ...whole, decision: (whole.confidence ?? 1) < floor ? 'pass' : 'block', rest };
+  const soFar = { ...explanation(), ...(!isOver(reply.text) && { rationale: '' }) };
+  const rest = readOn(isOver).then(() => {
+    reply.stop();
+    return explanation();
+  });
+  return { ...soFar, decision: (soFar.confidence ?? 1) < floor ? 'pass' : submit.decision, rest };
 }

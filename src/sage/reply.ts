@@ -1,5 +1,6 @@
 // Reads the model's turn, also while it is still being written.
 import { isList, isObject, type Json, type JsonObject, tryParse } from '../common/json.js';
+import { matchAt, valueEnd } from '../common/json-text.js';
 import type { Explanation } from '../gate/judge.js';
 
 export type Submit = { kind: 'submit'; decision: 'pass' | 'block' } & Explanation;
@@ -17,27 +18,8 @@ interface Scan {
 }
 
 const KEY = /\s*("(?:[^"\\]|\\.)*")\s*:\s*/y;
-const TOKEN = /"(?:[^"\\]|\\.)*"|[[\]{},]|[^"[\]{},]+/sy;
 const STRING_START = /"((?:[^"\\]|\\u[\da-fA-F]{4}|\\["\\/bfnrt])*)/y;
 const OPENING = /^\s*(<think>\s*<\/think>\s*)?(```(json)?\s*)?(?=\{\s*")/i;
-
-function matchAt(pattern: RegExp, text: string, index: number): RegExpExecArray | null {
-  pattern.lastIndex = index;
-  return pattern.exec(text);
-}
-
-/** The index just past the value that starts at `start`, or -1 if its end has not come. */
-function valueEnd(text: string, start: number): number {
-  for (let index = start, depth = 0; ; ) {
-    const token = matchAt(TOKEN, text, index)?.[0];
-    if (!token) return -1;
-    if (depth === 0 && ',]}'.includes(token)) return index;
-    if (token === '{' || token === '[') depth++;
-    if (token === '}' || token === ']') depth--;
-    index += token.length;
-    if (depth === 0 && /["\]}]$/.test(token)) return index;
-  }
-}
 
 function scanObject(text: string, start: number): Scan {
   const members = new Map<string, Json>();
@@ -62,11 +44,14 @@ function scanObject(text: string, start: number): Scan {
 
 /** The first object after the last thought. Marks inside an object's strings are only text. */
 function findAnswer(text: string): Scan | undefined {
-  const landmark = /<think>|<\/think>|\{\s*"/g;
+  const landmark = /<think>|<\/think>|\{\s*(?:["']|\w+\s*:)/g;
   let answer: Scan | undefined;
   let thinking = false;
+  let broken = false;
   for (let found = landmark.exec(text); found; found = landmark.exec(text)) {
     if (found[0].startsWith('<')) {
+      // After a broken object, there is no telling a mark from the text of one of its strings.
+      if (broken) return { members: new Map() };
       thinking = found[0] === '<think>';
       answer = undefined;
       continue;
@@ -75,6 +60,7 @@ function findAnswer(text: string): Scan | undefined {
     // A broken object stays the answer: one that is nested in it must not take its place.
     if (!thinking) answer ??= scan;
     if (scan.end) landmark.lastIndex = scan.end;
+    else broken ||= !thinking;
   }
   return answer;
 }

@@ -29,7 +29,7 @@ export class Transcript {
   readonly #pending: Case;
   readonly #tools: Json;
   readonly #maxSteps: number;
-  readonly #steps: { reply: string; answer: Answer }[] = [];
+  readonly #steps: { reply: string; answer: Answer; text: string }[] = [];
   #historyBudget: number;
   #resultLength = MAX_RESULT_LENGTH;
   #case: string;
@@ -50,7 +50,9 @@ export class Transcript {
   }
 
   add(reply: string, answer: Answer): void {
-    this.#steps.push({ reply, answer });
+    // Spelled once, since a result can be huge and the messages are put together for each request.
+    const text = 'result' in answer ? spell(answer.result).slice(0, MAX_RESULT_LENGTH + 1) : '';
+    this.#steps.push({ reply, answer, text });
   }
 
   messages(): Turn[] {
@@ -58,12 +60,12 @@ export class Transcript {
       { role: 'system', content: this.#prompt },
       { role: 'user', content: this.#case },
     ];
-    for (const [index, { reply, answer }] of this.#steps.entries()) {
+    for (const [index, { reply, answer, text }] of this.#steps.entries()) {
       messages.push({
         role: 'assistant',
         content: 'unreadable' in answer ? excerpt(reply, this.#resultLength) : reply,
       });
-      messages.push({ role: 'user', content: this.#spellAnswer(answer, this.#maxSteps - index - 1) });
+      messages.push({ role: 'user', content: this.#spellAnswer(answer, text, this.#maxSteps - index - 1) });
     }
     if (this.stepsLeft === 1) (messages.at(-1) as Turn).content += `\n\n${FINAL_STEP}`;
     return messages;
@@ -109,13 +111,12 @@ export class Transcript {
     return `DEFENSE CASE\n${spell(body)}`;
   }
 
-  #spellAnswer(answer: Answer, remaining_steps: number): string {
+  #spellAnswer(answer: Answer, text: string, remaining_steps: number): string {
     if ('unreadable' in answer) return `ACTION ERROR\n${spell({ error: answer.unreadable })}`;
     const { tool } = answer;
     if ('error' in answer) {
       return `TOOL RESULT\n${spell({ error: head(answer.error, MIN_RESULT_LENGTH), ok: false, remaining_steps, tool })}`;
     }
-    const text = spell(answer.result);
     const truncated = text.length > this.#resultLength;
     const result = truncated ? { content_prefix: head(text, this.#resultLength), truncated } : answer.result;
     return `TOOL RESULT\n${spell({ ok: true, remaining_steps, result, tool, truncated })}`;

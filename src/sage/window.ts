@@ -65,5 +65,13 @@ export function historyWindow(history: HistoryView, budget: number): HistoryEven
   take([history.firstUserTurn], 1 / 6, budget * 0.6);
   take(history.userTurns(), 1 / 6, budget * 0.6);
   take(newestFirst(history), 1 / 6, budget);
+  // Room that is left over undoes cuts, in the same order of importance.
+  for (const [index, cut] of chosen) {
+    const event = history.at(index);
+    const more = costOf(event) - costOf(cut);
+    if (used + more > budget) continue;
+    used += more;
+    chosen.set(index, event);
+  }
   return [...chosen].sort(([a], [b]) => a - b).map(([, event]) => event);
 }
