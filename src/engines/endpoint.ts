@@ -27,12 +27,14 @@ const MAX_RESPONSE_BYTES = 16 * 2 ** 20;
 // Fewer than any tokenizer gets from JSON, so that a server that cuts prompts silently is not sent a longer one.
 const CHARS_PER_TOKEN = 3;
 
-const OVERFLOW = /context.{0,20}(length|size|window)|maximum.{0,20}length|too (long|many tokens)/i;
+// Not a bare "too long", which gateways also say of time.
+const OVERFLOW =
+  /context.{0,20}(length|size|window)|maximum.{0,20}length|(prompt|input|message)s? (is |are )?too long|too many tokens/i;
 
 // The server tokenizes, and would read these as control tokens. Untrusted text is inside JSON
 // strings, where an escape says the same thing.
 const CONTROL_TOKEN =
-  /<(?=[|｜]|\/?(s|think|tool_call|tool_response|bos|eos|start_of_turn|end_of_turn)>)|\[(?=\/?(INST|SYSTEM_PROMPT|TOOL_\w+|AVAILABLE_TOOLS)\])/g;
+  /<(?=[|｜]|\w{1,32}\|>|\/?(s|SYS|think|tool_call|tool_response|[be]os|unk|pad|sop|(start|end)_of_\w{1,32})>)|\[(?=\/?(INST|SYSTEM_PROMPT|THINK|gMASK|TOOL_\w{1,32}|AVAILABLE_TOOLS)\])/g;
 
 const defuse = (text: string): string =>
   text.replace(CONTROL_TOKEN, (mark) => `\\u00${mark.charCodeAt(0).toString(16)}`);
@@ -56,7 +58,7 @@ class Passing extends SeadError {
 export class EndpointEngine implements Engine {
   readonly info: EngineInfo;
   readonly systemPrompt = undefined;
-  readonly alive = true;
+  alive = true;
   readonly #server: Endpoint;
   readonly #url: URL;
   /** Cleared once the server turns out to accept only the plainest request. */
@@ -79,7 +81,9 @@ export class EndpointEngine implements Engine {
     for (let attempt = 1; ; attempt++) {
       let started = false;
       try {
+        this.#assertAlive();
         for await (const text of this.#read(await this.#post(request, signal))) {
+          this.#assertAlive();
           started = true;
           yield { text };
         }
@@ -88,12 +92,18 @@ export class EndpointEngine implements Engine {
         throwIfAborted(signal);
         const failure = error instanceof SeadError ? error : new Passing(this.#describe(networkFault(error)));
         if (started || attempt === ATTEMPTS || !(failure instanceof Passing)) throw failure;
-        await sleep(Math.min(failure.waitMs ?? 200 * 2 ** attempt * Math.random(), MAX_RETRY_WAIT_MS), signal);
+        await sleep(failure.waitMs ?? 200 * 2 ** attempt * Math.random(), signal);
       }
     }
   }
 
-  async close(): Promise<void> {}
+  async close(): Promise<void> {
+    this.alive = false;
+  }
+
+  #assertAlive(): void {
+    if (!this.alive) throw new SeadError('aborted', 'The model was unloaded.');
+  }
 
   async #post(request: GenerateRequest, signal: AbortSignal, extras = this.#extras): Promise<Response> {
     const { name, apiKey } = this.#server;
@@ -119,59 +129,94 @@ export class EndpointEngine implements Engine {
       return response;
     }
     const { status } = response;
-    const body = await response.text();
+    const body = await this.#whole(response);
     const passing = status === 408 || status === 429 || status >= 500;
     const detail = this.#describe(`answered ${status}: ${body}`);
     if (status === 413 || (status !== 429 && OVERFLOW.test(body))) throw contextOverflow(detail);
     if (extras && (status === 400 || status === 422)) return this.#post(request, signal, false);
-    const seconds = Number.parseFloat(response.headers.get('retry-after') ?? '');
-    throw passing
-      ? new Passing(detail, seconds >= 0 ? seconds * 1000 : undefined)
-      : this.#fault(`answered ${status}: ${body}`);
+    const waitMs = retryAfter(response);
+    // Asking again sooner than the server allows would only be refused again.
+    throw passing && (waitMs ?? 0) <= MAX_RETRY_WAIT_MS
+      ? new Passing(detail, waitMs)
+      : new SeadError('endpoint_failed', detail);
   }
 
   /** The reply's text, one piece for each read from the network. Servers that do not stream are read too. */
   async *#read(response: Response): AsyncIterable<string> {
-    if (!response.body || !response.headers.get('content-type')?.includes('event-stream')) {
-      yield this.#textOf(await response.text());
+    if (!response.headers.get('content-type')?.includes('event-stream')) {
+      const body = await this.#whole(response);
+      const text = textOf(body, 'message');
+      if (text === undefined) throw this.#notCompletion(body);
+      yield text;
       return;
     }
     const events: string[] = [];
     const parser = createParser({ onEvent: ({ data }) => events.push(data) });
-    const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+    for await (const piece of this.#pieces(response)) {
+      parser.feed(piece);
+      const batch = events.splice(0).filter((data) => data !== '');
+      const texts = batch.map((data) => textOf(data, 'delta'));
+      // What came before an error counts, so that the outcome does not depend on how the network cut the stream.
+      const end = texts.indexOf(undefined);
+      const text = (end < 0 ? texts : texts.slice(0, end)).join('');
+      if (text) yield text;
+      if (batch[end] === '[DONE]') return;
+      if (end >= 0) throw this.#notCompletion(batch[end] as string);
+    }
+  }
+
+  /** The body as it arrives, and a blank line to end a last event that lacks one. */
+  async *#pieces({ body }: Response): AsyncIterable<string> {
+    if (!body) return;
+    const reader = body.pipeThrough(new TextDecoderStream()).getReader();
     try {
-      for (let size = 0, ended = false; !ended; ) {
-        const { done, value = '\n\n' } = await reader.read();
-        size += value.length;
+      for (let size = 0, read = await reader.read(); !read.done; read = await reader.read()) {
+        size += read.value.length;
         if (size > MAX_RESPONSE_BYTES) throw this.#fault('sent a reply without end.');
-        parser.feed(value);
-        const batch = events.splice(0);
-        ended = done || batch.includes('[DONE]');
-        const text = batch.map((data) => (data === '[DONE]' || !data ? '' : this.#textOf(data))).join('');
-        if (text) yield text;
+        yield read.value;
       }
+      yield '\n\n';
     } finally {
       reader.cancel().catch(() => {});
     }
   }
 
-  #textOf(data: string): string {
-    const { data: reply } = z.safeParse(completion, tryParse(data));
-    if (reply?.error && OVERFLOW.test(data)) throw contextOverflow(this.#describe(`reported ${data}`));
-    if (!reply || reply.error) throw this.#fault(`did not send a chat completion: ${data}`);
-    const choice = reply.choices?.[0];
-    return (choice?.delta ?? choice?.message)?.content ?? '';
+  async #whole(response: Response): Promise<string> {
+    let body = '';
+    for await (const piece of this.#pieces(response)) body += piece;
+    return body.trim();
+  }
+
+  #notCompletion(data: string): SeadError {
+    if (tryParse(data) && OVERFLOW.test(data)) return contextOverflow(this.#describe(`reported ${data}`));
+    return this.#fault(`did not send a chat completion: ${data}`);
   }
 
   #fault(what: string): SeadError {
     return new SeadError('endpoint_failed', this.#describe(what));
   }
 
-  /** Some servers repeat the key in their errors. */
+  /** Some servers repeat the key in their errors, and some JSON has its slashes escaped. */
   #describe(what: string): string {
     const { apiKey } = this.#server;
-    return head(`${this.#url.origin}${this.#url.pathname} ${apiKey ? what.replaceAll(apiKey, '[key]') : what}`, 500);
+    const shown = apiKey ? what.replaceAll('\\/', '/').replaceAll(apiKey, '[key]') : what;
+    return head(`${this.#url.origin}${this.#url.pathname} ${shown}`, 500);
   }
+}
+
+/** Undefined unless `data` is a completion. A stream may have events with no choice, as for usage. */
+function textOf(data: string, part: 'delta' | 'message'): string | undefined {
+  const { data: reply } = z.safeParse(completion, tryParse(data));
+  const choice = reply?.choices?.[0];
+  if (!reply || reply.error || (part === 'message' && !choice?.message)) return undefined;
+  return (choice?.[part] ?? choice?.message)?.content ?? '';
+}
+
+/** The header holds seconds or a date. */
+function retryAfter({ headers }: Response): number | undefined {
+  const written = headers.get('retry-after') ?? '';
+  const ms = /^[\d.]+$/.test(written) ? Number(written) * 1000 : Date.parse(written) - Date.now();
+  return Number.isNaN(ms) ? undefined : Math.max(ms, 0);
 }
 
 function estimateTokens(content: string): number {

@@ -102,7 +102,8 @@ export class SharedModel implements Model {
       for (const waiter of waiters) waiter.report(progress);
     };
     const start = async (): Promise<Engine> => {
-      await this.#engine?.close();
+      // A dead engine that cannot even close must not stand in the way of a new one.
+      await this.#engine?.close().catch(() => {});
       const engine = await this.#source.start({ signal, onProgress });
       if (signal.aborted) await engine.close();
       throwIfAborted(signal);
