@@ -5,14 +5,15 @@ import { serve } from '../support/server.js';
 import { staticHost } from '../support/static.js';
 import { tinyModel } from '../support/tiny-model.js';
 import { demoSite } from './site.js';
-import { closedAfterTest, demoVisits, draftFolder, press, shows } from './support.js';
+import { choose, closedAfterTest, demoVisits, draftFolder, press, shows } from './support.js';
 
 const { visit } = demoVisits();
 const CORS = { 'access-control-allow-origin': '*' };
 
 let tiny: string;
 beforeAll(async () => {
-  tiny = await tinyModel();
+  // A short prompt, as software WebGPU pays for every token.
+  tiny = await tinyModel({ prompt: 'You guard the tools of an AI agent.' });
 });
 afterAll(() => rm(dirname(tiny), { recursive: true }));
 
@@ -59,7 +60,7 @@ test('where SAGE-4B cannot be had, one click loads the stand-in, which then load
   expect((await cached()).filter((url) => !url.startsWith(site.url))).toEqual([]);
   await Promise.all([hub.close(), site.close()]);
   await page.reload();
-  await page.getByRole('radio', { name: 'Stand-in', exact: true }).click();
+  await choose(page, 'Stand-in');
   await shows(page, 'Judge', 'already on this device');
   await press(page, /^Load$/);
   await shows(page, 'Judge', 'is ready');

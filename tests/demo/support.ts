@@ -38,7 +38,11 @@ export function demoVisits() {
 
   async function visit(parameters, { site = undefined, ...options } = {}) {
     const host = site ?? (await closedAfterTest(demoSite()));
-    const context = await browser.newContext({ viewport: { width: 1280, height: 800 }, ...options });
+    const context = await browser.newContext({
+      viewport: { width: 1280, height: 800 },
+      reducedMotion: 'reduce',
+      ...options,
+    });
     const faults = [];
     context.on('weberror', (error) => faults.push(error.error().message));
     context.on('request', (request) => {
@@ -69,7 +73,7 @@ export function demoVisits() {
 
 export const region = (page, name) => page.getByRole('region', { name, exact: true });
 export const press = (page, name) => page.getByRole('button', { name }).click();
-export const choose = (page, name) => page.getByRole('radio', { name }).click();
+export const choose = (page, name) => page.getByRole('radio', { name: new RegExp(`^${name}`) }).click();
 
 /** Waits until a region shows the text. */
 export function shows(page, name, text, timeout = 20_000) {
