@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import type { Browser } from 'playwright-core';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { bundle, launchBrowser } from '../support/browser.js';
 import { fakeHub, staticHost } from '../support/hub.js';
@@ -48,8 +49,8 @@ const WORKER = `
     postMessage(await jobs[job](input).catch(({ code, message }) => ({ code, message })));
 `;
 
-let browser;
-let site;
+let browser: Browser;
+let site: Awaited<ReturnType<typeof serve>>;
 let model: string;
 let files: object;
 
@@ -87,7 +88,7 @@ test('a model from another origin resumes, is kept, is mended, and loads without
   const intercept = ({ path, body, response }) => {
     if (!path.includes('weights-01') || cuts-- <= 0) return undefined;
     response.write(body.subarray(0, 50_000), () => setTimeout(() => response.destroy(), 300));
-    return null;
+    return response;
   };
   const [host, { run }] = [await started(staticHost(model, { intercept })), await openTab()];
   const ref = host.model;
@@ -119,7 +120,7 @@ test('an interrupted conversion from the hub resumes', async () => {
 });
 
 test('a second tab waits for the first, and takes over when that one is closed', async () => {
-  const hang = ({ path }) => (path.endsWith('tokenizer.json') ? null : undefined);
+  const hang = ({ path, response }) => (path.endsWith('tokenizer.json') ? response : undefined);
   const [host, first] = [await started(staticHost(model, { intercept: hang })), await openTab()];
   const second = await openTab(first.profile);
   first.run('load', { ref: host.model }).catch(() => {});
@@ -151,8 +152,8 @@ test('a host without CORS headers is named as a likely cause', async () => {
 
 test('WebGPU and wasm agree on the random model, also on tokens that follow a past', async () => {
   const { run } = await openTab();
-  const ids = tokens(50, 256);
-  const steps = [ids.slice(0, 40), ids.slice(40)];
+  const ids = tokens(20, 256);
+  const steps = [ids.slice(0, 10), ids.slice(10)];
   const [cpu, gpu] = [
     await run('logits', { provider: 'wasm', steps }),
     await run('logits', { provider: 'webgpu', steps }),

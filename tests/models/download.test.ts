@@ -41,7 +41,7 @@ function cutShard(then, times = 1) {
   return ({ path, body, response }) => {
     if (!path.endsWith(shard) || cuts++ >= times) return undefined;
     response.write(body.subarray(0, 20_000), () => setTimeout(() => then(response), 30));
-    return null;
+    return response;
   };
 }
 
@@ -86,7 +86,7 @@ describe('a bad connection', () => {
   test('is retried through server errors, but not for ever', async () => {
     let errors = 3;
     const intercept = ({ path, response }) =>
-      path.endsWith(shard) && errors-- > 0 ? (response.writeHead(503).end(), null) : undefined;
+      path.endsWith(shard) && errors-- > 0 ? response.writeHead(503).end() : undefined;
     const host = await started(staticHost(model, { intercept }));
     await expectWhole(await obtain(host.model, quickLibrary()));
     errors = Infinity;
@@ -139,7 +139,7 @@ test('a folder that is published again replaces the stored one once it is whole'
   const update = await findModel(host.model, library);
   expect(update.stored).toBe(false);
 
-  host.behaviour.intercept = ({ response }) => (response.destroy(), null);
+  host.behaviour.intercept = ({ response }) => response.destroy();
   await expect(update.obtain()).rejects.toMatchObject({ code: 'model_unreachable' });
   expect((await obtain(host.model, library)).manifest).toEqual(old.manifest);
 
@@ -190,9 +190,7 @@ describe('a full disk', () => {
 
 describe('errors say why', () => {
   test.each([401, 403, 404])('%d', async (status) => {
-    const host = await started(
-      staticHost(model, { intercept: ({ response }) => (response.writeHead(status).end(), null) }),
-    );
+    const host = await started(staticHost(model, { intercept: ({ response }) => response.writeHead(status).end() }));
     const finding = findModel(`${host.model}`, quickLibrary());
     await expect(finding).rejects.toMatchObject(failure('model_unreachable', new RegExp(`answered ${status}`)));
   });

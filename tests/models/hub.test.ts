@@ -117,7 +117,10 @@ describe('several processes', () => {
   }
 
   test('download a model once between them', async () => {
-    const slowly = ({ body, response }) => (setTimeout(() => response.end(body), 100), null);
+    const slowly = ({ body, response }) => {
+      setTimeout(() => response.end(body), 100);
+      return response;
+    };
     const { hub, place } = await hubWith({ [ID]: await converted() }, { intercept: slowly });
     const exits = await Promise.all([1, 2, 3].map(() => once(pullElsewhere(ID, place), 'exit')));
     expect(exits.map(([code]) => code)).toEqual([0, 0, 0]);
@@ -126,7 +129,8 @@ describe('several processes', () => {
   });
 
   test('one that is killed leaves no model, and a lock that is waited for until it is stale', async () => {
-    const killAtTokenizer = ({ path }) => (path.endsWith('tokenizer.json') ? (child.kill('SIGKILL'), null) : undefined);
+    const killAtTokenizer = ({ path, response }) =>
+      path.endsWith('tokenizer.json') && child.kill('SIGKILL') ? response : undefined;
     const { hub, place } = await hubWith({ [ID]: await converted() }, { intercept: killAtTokenizer });
     const child = pullElsewhere(ID, place);
     await once(child, 'exit');
@@ -156,7 +160,7 @@ test('HF_TOKEN goes to the hub, and neither where it redirects nor to a URL', as
   const intercept = ({ path, response }) => {
     if (!path.endsWith('.safetensors')) return undefined;
     response.writeHead(302, { location: cdn.model + path.split('/').at(-1) }).end();
-    return null;
+    return response;
   };
   const { hub, place } = await hubWith({ [ID]: small }, { intercept });
   await pullModel(ID, place);
@@ -181,7 +185,8 @@ describe('sage-4b', () => {
   }
 
   test("takes its prompt from the dataset's first record, and is no stand-in even once hosted elsewhere", async () => {
-    const endless = ({ path, body, response }) => (path.endsWith('.jsonl') ? (response.write(body), null) : undefined);
+    const endless = ({ path, body, response }) =>
+      path.endsWith('.jsonl') && response.write(body) ? response : undefined;
     const { hub, place } = await hubWith({ [SAGE]: small, [DATASET]: dataset() }, { intercept: endless });
     await pullModel('sage-4b', place);
     hub.sent.clear();

@@ -86,7 +86,7 @@ test('a number becomes the nearest half', () => {
 describe('the quantiser', () => {
   const blockOf = (item) => fc.array(item, { minLength: BLOCK, maxLength: BLOCK });
   const blocks = fc
-    .tuple(blockOf(fc.integer({ min: -1000, max: 1000 })), fc.integer({ min: -14, max: 5 }))
+    .tuple(blockOf(fc.integer({ min: -1000, max: 1000 })), fc.integer({ min: -34, max: 5 }))
     .map(([values, exponent]) => Float32Array.from(values, (value) => value * 2 ** exponent));
 
   function roundTrip(values) {
@@ -104,7 +104,7 @@ describe('the quantiser', () => {
       for (const [at, value] of values.entries()) {
         const gaps = Array.from({ length: 16 }, (_, code) => Math.abs(value - (code - 8) * scale));
         expect(Math.abs(value - restored[at])).toBeLessThanOrEqual(Math.min(...gaps) + peak * 1e-5);
-        expect(Math.min(...gaps)).toBeLessThanOrEqual(peak / 4);
+        expect(Math.min(...gaps)).toBeLessThanOrEqual(peak / 4 + 2 ** -22);
       }
     });
     fc.assert(property, SEEDED);

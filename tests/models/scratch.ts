@@ -24,7 +24,7 @@ export function scratch(): string {
 export const checkpoint = (options?: TinyCheckpointOptions) => writeTinyCheckpoint(scratch(), options);
 
 /** Over 8 MiB once converted, which makes two shards of weights. */
-export const largeCheckpoint = () => checkpoint({ config: { vocab_size: 250_000 } });
+export const largeCheckpoint = () => checkpoint({ dtype: 'F32', config: { vocab_size: 250_000 } });
 
 export async function converted(options?: TinyModelOptions): Promise<string> {
   const directory = await tinyModel(options);

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { readdirSync, readFileSync, statSync } from 'node:fs';
+import type { ServerResponse } from 'node:http';
 import { join } from 'node:path';
 import { serve } from './server.js';
 
@@ -10,8 +11,14 @@ export interface Behaviour {
   cors?: boolean;
   /** Answers unknown paths as a single-page app does. */
   spa?: boolean;
-  /** Sees each file's bytes before they are sent. It may give others, or answer by itself and give null. */
-  intercept?: (file: { path: string; start: number; body: Buffer; request; response }) => Buffer | null | undefined;
+  /** Sees each file's bytes before they are sent. It may give others, or take over by giving the response. */
+  intercept?: (file: {
+    path: string;
+    start: number;
+    body: Buffer;
+    request;
+    response;
+  }) => Buffer | ServerResponse | undefined;
 }
 
 function fileAt(path) {
@@ -35,7 +42,7 @@ async function fileServer(lookUp, behaviour: Behaviour) {
       response.setHeader('content-range', `bytes ${start}-${whole.length - 1}/${whole.length}`);
     }
     const changed = behaviour.intercept?.({ path, start, body: whole.subarray(start), request, response });
-    if (changed === null) return;
+    if (changed === response) return;
     const body = changed ?? whole.subarray(start);
     sent.set(path, (sent.get(path) ?? 0) + body.length);
     response.end(body);
