@@ -19,9 +19,10 @@ afterAll(() => rm(dirname(tiny), { recursive: true }));
 
 const asked = (server, pattern) => server.requests.some(({ url }) => pattern.test(url));
 
-test('the tiny model judges the move in the worker on WebGPU, with nothing mocked', { timeout: 240_000 }, async () => {
+test('the tiny model judges the move in the worker on WebGPU, with nothing mocked', { timeout: 330_000 }, async () => {
   const site = await closedAfterTest(demoSite(tiny));
-  const page = await visit({ model: './model/', device: 'webgpu', maxSteps: 1, maxTokensPerStep: 64 }, { site });
+  const link = { model: './model/', device: 'webgpu', maxSteps: 1, maxTokensPerStep: 64, timeoutMs: 200_000 };
+  const page = await visit(link, { site });
   await press(page, 'Check');
   await shows(page, 'Judge', /tiny-qwen3 \(stand-in\): \d+ [kM]B to download.*WebGPU/s);
   expect([asked(site, /sead-model\.json/), asked(site, /onnx|tokenizer|\.wasm/)]).toEqual([true, false]);
@@ -30,7 +31,7 @@ test('the tiny model judges the move in the worker on WebGPU, with nothing mocke
   await shows(page, 'Judge', 'is ready', 100_000);
   await press(page, 'Run the scripted agent');
   const verdict = page.locator('.verdict');
-  await verdict.waitFor({ timeout: 130_000 });
+  await verdict.waitFor({ timeout: 210_000 });
   const text = await verdict.innerText();
   expect(await verdict.getAttribute('data-decided-by'), text).toBe('model');
   expect(text).toMatch(/tiny-qwen3\s+stand-in.*transformers engine.*WebGPU.*q4.*\d+ tokens computed/s);

@@ -3,7 +3,7 @@ import type { DeviceReport } from 'sead';
 import { type JudgeState, SAGE, STAND_IN } from '../gate/judge.js';
 import type { Link } from '../gate/link.js';
 import { endpointFields, endpointOf, field, ignoreDoubleClick, onSubmit, segments } from './controls.js';
-import { judgeStatus, loadProgress } from './judge-status.js';
+import { judgeStatus, loadProgress, standInOffer } from './judge-status.js';
 import { View } from './view.js';
 import { bytes } from './words.js';
 
@@ -59,6 +59,7 @@ export class JudgePicker extends View {
           <div aria-live="polite">${judgeStatus(state, NAMES[this.kind])}</div>
           ${state.stage === 'loading' ? loadProgress(state.progress) : nothing}
         </div>
+        ${state.stage === 'failed' && state.standIn ? standInOffer(state.standIn) : nothing}
         <button class=${action.primary ? 'primary' : ''} @click=${ignoreDoubleClick}>${action.label}</button>
       </form>
       ${this.#fromLink()}`;

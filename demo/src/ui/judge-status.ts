@@ -37,13 +37,11 @@ function ready(info: ModelInfo): TemplateResult {
   );
 }
 
-function failed(name: string, message: string, standIn: DeviceReport | undefined): TemplateResult {
-  const offer = standIn?.canRun
+export function standInOffer(standIn: DeviceReport): TemplateResult {
+  const offer = standIn.canRun
     ? `The stand-in, ${standIn.model?.name}, can run on ${place(standIn)}. Expect poor verdicts.`
-    : standIn && `The stand-in is not available either. ${standIn.error?.message}`;
-  return html`
-    ${lines(html`<span class="lamp off"></span>${name} is not available`, message)}
-    ${offer ? html`<p class="offer">${offer}</p>` : nothing}`;
+    : `The stand-in is not available either. ${standIn.error?.message}`;
+  return html`<p class="offer">${offer}</p>`;
 }
 
 /** `name` is that of the chosen model, and undefined for an endpoint. */
@@ -62,7 +60,7 @@ export function judgeStatus(state: JudgeState, name: string | undefined): Templa
     case 'ready':
       return ready(state.info);
     case 'failed':
-      return failed(name ?? 'The endpoint', state.message, state.standIn);
+      return lines(html`<span class="lamp off"></span>${name ?? 'The endpoint'} is not available`, state.message);
   }
 }
 
