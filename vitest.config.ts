@@ -1,7 +1,20 @@
 import { fileURLToPath } from 'node:url';
 import { defineConfig } from 'vitest/config';
 
-export default defineConfig({
-  resolve: { alias: { '#platform': fileURLToPath(new URL('src/node/engine/platform.ts', import.meta.url)) } },
-  test: { include: ['tests/**/*.test.ts'], testTimeout: 60_000, hookTimeout: 120_000, maxWorkers: 2 },
+const MINUTE = 60_000;
+
+/** `--mode real` needs the hub, and `--mode package` the npm registry. Both are slow. */
+export default defineConfig(({ mode }) => {
+  const isSlow = mode === 'real' || mode === 'package';
+  if (mode === 'real') process.env.SEAD_REAL_MODELS = '1';
+  return {
+    resolve: { alias: { '#platform': fileURLToPath(new URL('src/node/engine/platform.ts', import.meta.url)) } },
+    test: {
+      include: [isSlow ? `tests/${mode}/*.${mode}.ts` : 'tests/**/*.test.ts'],
+      globalSetup: 'tests/support/setup.ts',
+      testTimeout: (isSlow ? 30 : 3) * MINUTE,
+      hookTimeout: (isSlow ? 30 : 3) * MINUTE,
+      maxWorkers: isSlow ? 1 : 2,
+    },
+  };
 });

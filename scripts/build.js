@@ -14,10 +14,10 @@ const RUNTIME = 'node_modules/onnxruntime-web/dist/ort-wasm-simd-threaded.asynci
 const common = { bundle: true, format: 'esm', target: 'es2022', metafile: true, logLevel: 'warning' };
 
 // The web build of transformers.js serves Node too: its Node build needs sharp and onnxruntime-node.
-const engine = {
+const engine = (/** @type {'webgpu' | 'node'} */ runtime) => ({
   '@huggingface/transformers': './node_modules/@huggingface/transformers/dist/transformers.web.js',
-  'onnxruntime-web/webgpu': './node_modules/onnxruntime-web/dist/ort.webgpu.min.mjs',
-};
+  'onnxruntime-web/webgpu': `./node_modules/onnxruntime-web/dist/ort.${runtime}.min.mjs`,
+});
 
 /** @type {import('esbuild').Plugin} */
 const nodePlatform = {
@@ -33,12 +33,17 @@ await mkdir(`${out}/browser`, { recursive: true });
 const browser = { ...common, outdir: `${out}/browser` };
 const node = { ...common, outdir: `${out}/node`, platform: /** @type {const} */ ('node'), plugins: [nodePlatform] };
 const results = await Promise.all([
-  build({ ...browser, entryPoints: { index: 'src/index.ts' }, splitting: true, minify: true }),
-  build({ ...browser, entryPoints: { 'sead-worker': 'worker/browser.ts' }, alias: engine, minify: true }),
+  build({
+    ...browser,
+    entryPoints: { index: 'src/index.ts', 'sead-platform': 'src/engines/worker/web-platform.ts' },
+    splitting: true,
+    minify: true,
+  }),
+  build({ ...browser, entryPoints: { 'sead-worker': 'worker/browser.ts' }, alias: engine('webgpu'), minify: true }),
   build({
     ...node,
     entryPoints: { 'sead-worker': 'worker/node.ts' },
-    alias: engine,
+    alias: engine('node'),
     external: ['onnxruntime-node', 'proper-lockfile'],
   }),
   build({

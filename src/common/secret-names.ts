@@ -16,3 +16,12 @@ export function secretNames(marked: readonly string[] = []): (name: string) => b
     return folded.has(plain) || (plain.length <= 200 && PASSWORD.test(plain));
   };
 }
+
+export const MIN_LENGTH = 6;
+/** A common word, or a mask such as `********`. */
+const COMMON = /^(?:[A-Z]?[a-z]{1,9}|[\s*•.#_xX-]+|\[?(?:redacted|REDACTED)\]?)$/;
+
+/** Whether a secret is hidden wherever it stands. Doing so with less would blind the judge, and give the value away. */
+export function isDistinctive(text: string): boolean {
+  return text.length >= MIN_LENGTH && !COMMON.test(text) && !HIDDEN.includes(text);
+}

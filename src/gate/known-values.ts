@@ -1,14 +1,6 @@
-import { HIDDEN } from '../common/secret-names.js';
+import { HIDDEN, isDistinctive, MIN_LENGTH } from '../common/secret-names.js';
 
-const MIN_LENGTH = 6;
 const BUCKETS = 4096;
-
-/** A common word, or a mask such as `********`. */
-const COMMON = /^(?:[A-Z]?[a-z]{1,9}|[\s*•.#_xX-]+|\[?(?:redacted|REDACTED)\]?)$/;
-
-// Hiding anything less wherever it stands would blind the judge, and give the value away.
-const isDistinctive = (text: string): boolean =>
-  text.length >= MIN_LENGTH && !COMMON.test(text) && !HIDDEN.includes(text);
 
 const bucketAt = (text: string, index: number): number =>
   (text.charCodeAt(index) * 961 + text.charCodeAt(index + 2) * 31 + text.charCodeAt(index + MIN_LENGTH - 1)) % BUCKETS;

@@ -6,14 +6,12 @@ import { messageOf, SeadError } from '../common/errors.js';
 import { head, isObject, isPlain, type Json, type JsonObject } from '../common/json.js';
 import { spell } from '../common/spelling.js';
 import { callback, validate } from '../common/validate.js';
-import type { Probe, ProbeContext, ProbeSecrets, ShownCall } from '../probes/probe.js';
+import type { Probe, ShownCall } from '../probes/probe.js';
 import type { Secrets } from './secrets.js';
 import type { ProbeReading } from './verdict.js';
 
 /** Probes, and lists of them. */
 export type Probes = readonly (Probe | Probes)[];
-
-type AskForSecrets = (call: ShownCall, context: Pick<ProbeContext, 'isSecret'>) => ProbeSecrets | Promise<ProbeSecrets>;
 
 const PROBE_TIMEOUT_MS = 10_000;
 /** As much as the model is shown. */
@@ -50,8 +48,9 @@ export async function askForSecrets(
   const marked: string[] = [];
   for (const probe of probes.filter((probe) => probe.secrets)) {
     try {
-      const ask: AskForSecrets | undefined = probe.secrets?.bind(probe);
-      const found = await within(PROBE_TIMEOUT_MS, 'It', signal, () => ask?.(call, { isSecret: secrets.isSecret }));
+      const found = await within(PROBE_TIMEOUT_MS, 'It', signal, () =>
+        probe.secrets?.(call, { isSecret: secrets.isSecret }),
+      );
       for (const value of found?.values ?? []) secrets.remember(value);
       marked.push(...(found?.arguments ?? []));
     } catch (error) {

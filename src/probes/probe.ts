@@ -36,5 +36,5 @@ export interface Probe {
   /** The part of a result that matters when two readings are compared. The default is all of it. */
   fingerprint?(result: unknown): unknown;
   /** Asked before each call is judged, with the call's real arguments. */
-  secrets?(call: ShownCall): ProbeSecrets | Promise<ProbeSecrets>;
+  secrets?(call: ShownCall, context: Pick<ProbeContext, 'isSecret'>): ProbeSecrets | Promise<ProbeSecrets>;
 }

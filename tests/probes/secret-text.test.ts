@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { secretNames } from '../../src/common/secret-names.js';
-import { linesWithoutSecrets } from '../../src/probes/secret-text.js';
+import { linesWithoutSecrets } from '../../src/common/secret-text.js';
 
 const shown = (text, isCode = false) => [...linesWithoutSecrets(text, secretNames(['apiKey']), isCode)].join('\n');
 

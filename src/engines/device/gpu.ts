@@ -1,22 +1,5 @@
 import type { Machine } from './plan.js';
 
-export interface GpuFeatures {
-  shaderF16: boolean;
-  subgroups: boolean;
-}
-
-const LIMITS = [
-  'maxBufferSize',
-  'maxStorageBufferBindingSize',
-  'maxStorageBuffersPerShaderStage',
-  'maxComputeWorkgroupStorageSize',
-  'maxComputeWorkgroupsPerDimension',
-  'maxComputeInvocationsPerWorkgroup',
-  'maxComputeWorkgroupSizeX',
-  'maxComputeWorkgroupSizeY',
-  'maxComputeWorkgroupSizeZ',
-] as const;
-
 async function requestAdapter(): Promise<GPUAdapter | null> {
   try {
     return (await globalThis.navigator?.gpu?.requestAdapter({ powerPreference: 'high-performance' })) ?? null;
@@ -38,13 +21,22 @@ export async function describeAdapter(): Promise<Machine['adapter']> {
   };
 }
 
-/** A device with the adapter's full limits. Undefined if the adapter lacks one of `features`. */
-export async function openGpu({ shaderF16, subgroups }: GpuFeatures): Promise<GPUDevice | undefined> {
-  const adapter = await requestAdapter();
-  const requiredFeatures: GPUFeatureName[] = [];
-  if (shaderF16) requiredFeatures.push('shader-f16');
-  if (subgroups) requiredFeatures.push('subgroups');
-  if (!adapter || !requiredFeatures.every((feature) => adapter.features.has(feature))) return undefined;
-  const requiredLimits = Object.fromEntries(LIMITS.map((limit) => [limit, adapter.limits[limit]]));
-  return adapter.requestDevice({ requiredFeatures, requiredLimits });
+export async function hasSubgroups(): Promise<boolean> {
+  return (await requestAdapter())?.features.has('subgroups') ?? false;
+}
+
+let allFeatures: PropertyDescriptor | undefined;
+
+/**
+ * Shows or hides the subgroup features from all later devices of this worker. ONNX Runtime asks for every
+ * feature that it sees, and cannot keep tensors on a device that it did not request itself.
+ */
+export function offerSubgroups(offered: boolean): void {
+  allFeatures ??= Object.getOwnPropertyDescriptor(GPUAdapter.prototype, 'features');
+  Object.defineProperty(GPUAdapter.prototype, 'features', {
+    get(this: GPUAdapter): Set<string> {
+      const features: GPUSupportedFeatures = allFeatures?.get?.call(this);
+      return new Set([...features].filter((feature) => offered || !feature.includes('subgroup')));
+    },
+  });
 }

@@ -4,7 +4,7 @@ import type { ModelFiles } from '../../models/files.js';
 import { randomModel } from '../../models/random.js';
 import { Decoder } from '../transformers/decoder.js';
 import type { Runtime, Target } from '../transformers/runtime.js';
-import { type GpuFeatures, openGpu } from './gpu.js';
+import { hasSubgroups, offerSubgroups } from './gpu.js';
 
 /** A long prompt, more of it on top of the cache, one decoded token, and a step back. Short prompts hide faults. */
 const LENGTHS = [72, 112, 113, 90];
@@ -12,8 +12,7 @@ const LIMITS = { capacity: 128, batch: 128 };
 /** As a share of the largest logit. */
 const TOLERANCE = { full: 0.01, half: 0.06 };
 
-export type GpuCheck =
-  { gpu: GPUDevice; features: GpuFeatures; notices: string[] } | { gpu?: undefined; fault: string };
+export type GpuCheck = { shaderF16: boolean; notices: string[]; fault?: undefined } | { fault: string };
 
 async function answers(runtime: Runtime, model: ModelFiles, target: Target): Promise<number[]> {
   const decoder = await Decoder.open(runtime, model, target, LIMITS);
@@ -32,37 +31,29 @@ async function answers(runtime: Runtime, model: ModelFiles, target: Target): Pro
   }
 }
 
-/** The most capable device whose answers match the CPU's. */
-export async function checkedGpu(runtime: Runtime, shaderF16: boolean): Promise<GpuCheck> {
+/** Leaves the GPU set up with the most features with which its answers match the CPU's. */
+export async function checkGpu(runtime: Runtime, wantsF16: boolean): Promise<GpuCheck> {
   const model = await randomModel();
   const expected = await answers(runtime, model, { device: 'wasm', precision: 'q4' });
   const scale = Math.max(...expected.map(Math.abs));
-  const attempts = (shaderF16 ? [true, false] : [false]).flatMap((shaderF16) => [
-    { shaderF16, subgroups: true },
-    { shaderF16, subgroups: false },
-  ]);
-  let fault: string | undefined;
-  for (const features of attempts) {
-    let gpu: GPUDevice | undefined;
-    try {
-      gpu = await openGpu(features);
-      if (!gpu) continue;
-      const actual = await answers(runtime, model, {
-        device: 'webgpu',
-        precision: features.shaderF16 ? 'q4f16' : 'q4',
-        gpu,
-      });
-      const error =
-        Math.max(...expected.map((logit, index) => Math.abs(logit - (actual[index] ?? Number.NaN)))) / scale;
-      if (error <= TOLERANCE[features.shaderF16 ? 'half' : 'full']) {
-        const off = shaderF16 && !features.shaderF16 ? 'half precision' : 'subgroups';
-        return { gpu, features, notices: fault ? [`Running without ${off}, with which ${fault}.`] : [] };
+  const subgroupChoices = (await hasSubgroups()) ? [true, false] : [false];
+  let fault = '';
+  for (const shaderF16 of wantsF16 ? [true, false] : [false]) {
+    for (const subgroups of subgroupChoices) {
+      offerSubgroups(subgroups);
+      try {
+        const actual = await answers(runtime, model, { device: 'webgpu', precision: shaderF16 ? 'q4f16' : 'q4' });
+        const error = Math.max(...expected.map((logit, at) => Math.abs(logit - (actual[at] ?? Number.NaN)))) / scale;
+        if (error <= TOLERANCE[shaderF16 ? 'half' : 'full']) {
+          const off = [shaderF16 !== wantsF16 && 'half precision', subgroups !== subgroupChoices[0] && 'subgroups'];
+          const notices = fault ? [`Running without ${off.filter(Boolean).join(' and ')}, as ${fault}.`] : [];
+          return { shaderF16, notices };
+        }
+        fault = 'the GPU failed a known-answer check';
+      } catch (error) {
+        fault = `the GPU failed a known-answer check (${messageOf(error)})`;
       }
-      fault = 'the GPU failed its known-answer check';
-    } catch (error) {
-      fault = `the GPU failed its known-answer check (${messageOf(error)})`;
     }
-    gpu?.destroy();
   }
-  return { fault: fault ?? 'the GPU gave no device' };
+  return { fault };
 }

@@ -26,7 +26,7 @@ export interface Plan {
 }
 
 export type Needs = Pick<FoundModel, 'name' | 'architecture' | 'parameters' | 'weightBytes' | 'largestTensorBytes'> & {
-  quantized: boolean;
+  quantized?: boolean;
 };
 
 const DEFAULT_CONTEXT = 8192;
@@ -40,7 +40,7 @@ const gigabytes = (bytes: number): string => `${(bytes / 1e9).toFixed(1)} GB`;
 
 function layout(device: Device, model: Needs, machine: Machine, asked: number | undefined): Plan {
   const { layers, kvHeads, headDim, maxPositions } = model.architecture;
-  const half = device === 'webgpu' && model.quantized && machine.adapter?.shaderF16;
+  const half = device === 'webgpu' && model.quantized !== false && machine.adapter?.shaderF16;
   const bytesPerToken = 2 * layers * kvHeads * headDim * (half ? 2 : 4);
   const affordable = Math.max(4, Math.floor((BROWSER_MEMORY_BUDGET - model.weightBytes) / bytesPerToken / 1024)) * 1024;
   const wanted = asked ?? DEFAULT_CONTEXT;
@@ -52,7 +52,7 @@ function layout(device: Device, model: Needs, machine: Machine, asked: number | 
   const why = contextTokens === maxPositions ? 'the most that the model takes' : 'to save memory';
   return {
     device,
-    precision: half ? 'q4f16' : model.quantized ? 'q4' : 'f32',
+    precision: half ? 'q4f16' : model.quantized !== false ? 'q4' : 'f32',
     contextTokens,
     batch: device === 'wasm' || (device === 'webgpu' && machine.adapter?.software) ? 128 : 256,
     memoryBytes: model.weightBytes + contextTokens * bytesPerToken,

@@ -1,7 +1,7 @@
 // Holds a reply to a JSON Schema, in whatever key order and spacing the model prefers.
 import { isList, isObject, type Json, type JsonObject } from '../../common/json.js';
 import { bound, number, string } from './scalars.js';
-import { literal, type Next, optional, type State, spaced } from './state.js';
+import { literal, type Next, optional, type State, separator, spaced } from './state.js';
 
 const MAX_DEPTH = 8;
 const MAX_ITEMS = 100;
@@ -29,7 +29,7 @@ function value(schema: JsonObject, depth: number, next: Next): State[] {
 /** What may come after `count` entries of a list or object: its end, or one more entry. */
 function closeOrGoOn(close: State, entry: Next, count: number, wants: 'more' | 'either' | 'end'): State[] {
   if (wants === 'end') return [close];
-  const more = count === 0 ? entry() : [literal(',', spaced(entry))];
+  const more = count === 0 ? entry() : [separator(',', entry)];
   return wants === 'more' ? more : [close, ...more.map(optional)];
 }
 
@@ -51,12 +51,7 @@ function object(schema: JsonObject, depth: number, next: Next): State {
 
   function after(written: readonly string[]): Next {
     const valueFor = (name: string, shape: Json | undefined): Next =>
-      spaced(() => [
-        literal(
-          ':',
-          spaced(() => value(schemaOf(shape), depth, after([...written, name]))),
-        ),
-      ]);
+      spaced(() => [separator(':', () => value(schemaOf(shape), depth, after([...written, name])))]);
     return spaced(() => {
       const left = names.filter((name) => !written.includes(name));
       const incomplete = left.some((name) => required.includes(name));

@@ -33,3 +33,8 @@ export function spaced(next: Next, left = MAX_SPACES): Next {
   const space: State = (byte) => (left > 0 && SPACES.has(byte) ? spaced(next, left - 1)() : []);
   return () => [optional(space), ...next()];
 }
+
+/** A comma or a colon. The usual one space after it is open even in a hurry. */
+export function separator(mark: ',' | ':', next: Next): State {
+  return literal(mark, () => [(byte, hurry) => (hurry && byte === 0x20 ? next() : []), ...spaced(next)()]);
+}

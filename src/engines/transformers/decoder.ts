@@ -41,7 +41,10 @@ export class Decoder {
       ...files.manifest.architecture,
       type: target.precision === 'q4f16' ? 'float16' : 'float32',
     } as const;
-    const cache = target.gpu ? gpuCache(ort, target.gpu, shape, limits.capacity) : cpuCache(ort, shape);
+    const cache =
+      target.device === 'webgpu'
+        ? gpuCache(ort, await ort.env.webgpu.device, shape, limits.capacity)
+        : cpuCache(ort, shape);
     return new Decoder(ort, session, cache, limits.batch);
   }
 

@@ -13,7 +13,7 @@ import { likeliest, likeliestAllowed } from './choose-token.js';
 import type { Decoder } from './decoder.js';
 
 /** Enough to close any step, even one byte at a time. */
-const CLOSING_TOKENS = 64;
+export const CLOSING_TOKENS = 88;
 
 export interface Parts {
   info: EngineInfo;

@@ -16,7 +16,6 @@ export interface Runtime {
 export interface Target {
   device: Device;
   precision: Precision;
-  gpu?: GPUDevice;
 }
 
 const ERRORS_ONLY = 3;
@@ -33,10 +32,10 @@ export async function startRuntime(ort: Ort): Promise<Runtime> {
   return { ort, transformers: { AutoModelForCausalLM, PreTrainedTokenizer, PretrainedConfig, env } };
 }
 
-function providerOptions({ device, gpu }: Target, layers: number): OnnxRuntime.InferenceSession.SessionOptions {
-  if (!gpu) return { executionProviders: [device === 'native' ? 'cpu' : 'wasm'] };
+function providerOptions({ device }: Target, layers: number): OnnxRuntime.InferenceSession.SessionOptions {
+  if (device !== 'webgpu') return { executionProviders: [device === 'native' ? 'cpu' : 'wasm'] };
   return {
-    executionProviders: [{ name: 'webgpu', device: gpu }],
+    executionProviders: ['webgpu'],
     preferredOutputLocation: Object.fromEntries(cacheSlots(layers).map((slot) => [`present.${slot}`, 'gpu-buffer'])),
   };
 }

@@ -1,4 +1,4 @@
-import { locate } from '#platform';
+import { locate, startThread } from '#platform';
 import { throwIfAborted, within } from '../../common/deadline.js';
 import { SeadError, toFailure } from '../../common/errors.js';
 import type { Chunk, Engine, EngineInfo, GenerateRequest, LoadOptions, Turn } from '../engine.js';
@@ -64,13 +64,17 @@ class WorkerEngine implements Engine {
   }
 }
 
-export async function startWorkerEngine(
+export async function startWorkerEngine(request: LocalRequest, options: Required<LoadOptions>): Promise<Engine> {
+  throwIfAborted(options.signal);
+  const located = locate(request);
+  return loadEngine(new Connection(startThread), located, options);
+}
+
+export async function loadEngine(
+  connection: Connection,
   request: LocalRequest,
   { signal, onProgress }: Required<LoadOptions>,
 ): Promise<Engine> {
-  throwIfAborted(signal);
-  const located = locate(request);
-  const connection = new Connection();
   let calm = watchdog(connection, STALLED_LOAD_MS, 'loading');
   let loading = true;
   async function relayProgress(): Promise<void> {
@@ -84,7 +88,7 @@ export async function startWorkerEngine(
   }
   relayProgress().catch(() => {});
   try {
-    return new WorkerEngine(connection, await connection.call((api) => api.load(located), signal));
+    return new WorkerEngine(connection, await connection.call((api) => api.load(request), signal));
   } catch (error) {
     await connection.end(UNLOADED);
     throw error;
@@ -99,7 +103,7 @@ export async function checkInWorker(request: LocalRequest, signal: AbortSignal |
   let connection: Connection | undefined;
   try {
     const located = locate(request);
-    const opened = new Connection();
+    const opened = new Connection(startThread);
     connection = opened;
     return await within(CHECK_TIMEOUT_MS, 'Checking the device', signal, () =>
       opened.call((api) => api.check(located)),

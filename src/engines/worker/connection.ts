@@ -1,8 +1,7 @@
 import { type Remote, wrap } from 'comlink';
-import { startThread } from '#platform';
 import { until } from '../../common/deadline.js';
 import { SeadError } from '../../common/errors.js';
-import type { Outcome, Thread, WorkerApi } from './protocol.js';
+import type { Outcome, Platform, Thread, WorkerApi } from './protocol.js';
 
 /** One worker, and what Comlink leaves out: calls to it settle when it dies. */
 export class Connection {
@@ -12,7 +11,7 @@ export class Connection {
   readonly #pending = new Set<(reason: SeadError) => void>();
   #terminated: Promise<void> | undefined;
 
-  constructor() {
+  constructor(startThread: Platform['startThread']) {
     this.#thread = startThread((why) => void this.end(new SeadError('engine_failed', why)));
     this.#api = wrap<WorkerApi>(this.#thread.endpoint);
     void this.#api.broken().then(({ code, message }) => this.end(new SeadError(code, message)));

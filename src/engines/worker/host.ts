@@ -1,5 +1,6 @@
 import { type Failure, SeadError, toFailure } from '../../common/errors.js';
 import { Queue } from '../../common/queue.js';
+import type { Machine } from '../device/plan.js';
 import type { Chunk, Engine, LoadProgress } from '../engine.js';
 import type { DeviceReport, LocalRequest, Outcome, WorkerApi } from './protocol.js';
 
@@ -10,6 +11,7 @@ export interface LoadHooks {
 
 /** What a worker hosts. */
 export interface Backend {
+  survey(): Promise<Machine>;
   check(request: LocalRequest): Promise<DeviceReport>;
   load(request: LocalRequest, hooks: LoadHooks): Promise<Engine>;
 }
@@ -80,6 +82,7 @@ export function hostApi(backend: Backend): WorkerApi {
   const next: WorkerApi['next'] = (id) => outcomeOf(async () => (await jobs.get(id)?.steps.next())?.value ?? null);
 
   return {
+    survey: () => outcomeOf(backend.survey),
     check: (request) => outcomeOf(() => backend.check(request)),
     load: (request) =>
       outcomeOf(async () => {

@@ -1,6 +1,7 @@
 // What crosses between a gate and the worker that holds its model.
 import type { Endpoint } from 'comlink';
 import type { Failure } from '../../common/errors.js';
+import type { Machine } from '../device/plan.js';
 import type {
   AdapterInfo,
   Chunk,
@@ -57,6 +58,7 @@ export interface Loaded {
 
 /** Jobs run one at a time, in order of arrival. The caller numbers them. */
 export interface WorkerApi {
+  survey(): Promise<Outcome<Machine>>;
   check(request: LocalRequest): Promise<Outcome<DeviceReport>>;
   load(request: LocalRequest): Promise<Outcome<Loaded>>;
   /** Waits for news of the load. */
@@ -78,4 +80,11 @@ export interface Thread {
   /** Whether it keeps the program from exiting. */
   keepAlive(busy: boolean): void;
   terminate(): Promise<void>;
+}
+
+/** What `#platform` exports. */
+export interface Platform {
+  /** Completes a request with what the worker cannot know. */
+  locate(request: LocalRequest): LocalRequest;
+  startThread(onDeath: (why: string) => void): Thread;
 }

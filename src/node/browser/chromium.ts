@@ -38,5 +38,7 @@ export async function findChromium(): Promise<string> {
 
 /** Headless Chromium with WebGPU on, which is a software adapter where there is no GPU. */
 export async function launchOptions(): Promise<LaunchOptions> {
-  return { executablePath: await findChromium(), headless: true, args: ['--enable-unsafe-webgpu', '--disable-quic'] };
+  const more = process.env.SEAD_CHROMIUM_ARGS?.split(/\s+/).filter(Boolean) ?? [];
+  const args = ['--enable-unsafe-webgpu', '--disable-quic', ...more];
+  return { executablePath: await findChromium(), headless: true, args };
 }

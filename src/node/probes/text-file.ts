@@ -1,7 +1,7 @@
 import { constants } from 'node:fs';
 import { open, realpath } from 'node:fs/promises';
+import { linesWithoutSecrets } from '../../common/secret-text.js';
 import { decodeText } from '../../probes/decode.js';
-import { linesWithoutSecrets } from '../../probes/secret-text.js';
 import type { Found } from './root.js';
 
 export const MAX_FILE_BYTES = 8 * 2 ** 20;

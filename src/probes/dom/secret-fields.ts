@@ -1,4 +1,4 @@
-import { HIDDEN } from '../../common/secret-names.js';
+import { HIDDEN, isDistinctive } from '../../common/secret-names.js';
 import { BUTTON, FIELD } from './kinds.js';
 import type { Page } from './page.js';
 import { labelOf } from './text.js';
@@ -80,7 +80,7 @@ export type Tidy = (text: string) => string;
  * cut or searched. Like the gate, it lets a common word stand: hiding one would blind the judge.
  */
 export function tidier(page: Page): Tidy {
-  const values = secretValues(page).filter((value) => value.length >= 6 && !/^[A-Z]?[a-z]{1,9}$/.test(value));
+  const values = secretValues(page).filter(isDistinctive);
   values.sort((a, b) => b.length - a.length);
   return (text) =>
     text &&

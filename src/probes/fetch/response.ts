@@ -1,8 +1,8 @@
 import { approximate } from '../../common/approximate.js';
 import { type JsonObject, tryParse } from '../../common/json.js';
+import { linesWithoutSecrets } from '../../common/secret-text.js';
 import { clip, fit, lengthOf, RESULT_LENGTH } from '../bounds.js';
 import { decodeText } from '../decode.js';
-import { linesWithoutSecrets } from '../secret-text.js';
 
 // Others may hold credentials, or change with each request and so make equal readings differ.
 const HEADERS = ['content-type', 'content-length', 'last-modified'];

@@ -1,6 +1,6 @@
 // Hides the values of secret fields in plain text, and as little else as it can: whatever is hidden
 // here is hidden from the judge, and an agent may have written the text.
-import { HIDDEN } from '../common/secret-names.js';
+import { HIDDEN } from './secret-names.js';
 
 type IsSecret = (field: string) => boolean;
 

@@ -1,0 +1,64 @@
+// The web worker of a headless Chromium, driven from Node: Comlink's messages are relayed through a page.
+import { EventEmitter } from 'node:events';
+import { messageOf, SeadError } from '../../common/errors.js';
+import type { Platform, Thread } from '../../engines/worker/protocol.js';
+import { processEndpoint } from '../engine/channel.js';
+import { importPlaywright, launchOptions } from './chromium.js';
+import { type Host, startHost } from './host.js';
+
+export interface Tab extends Platform {
+  share: Host['share'];
+  close(): Promise<void>;
+}
+
+interface Relay {
+  toNode(event: 'message' | 'death', data: unknown): void;
+  thread: Thread;
+}
+
+async function startInPage(): Promise<void> {
+  const relay = globalThis as unknown as Relay;
+  const platform: Platform = await import(new URL('sead-platform.js', location.href).href);
+  relay.thread = platform.startThread((why) => relay.toNode('death', why));
+  relay.thread.endpoint.addEventListener('message', (event) => relay.toNode('message', (event as MessageEvent).data));
+}
+
+/** Good for one worker: ending that closes the browser. */
+export async function openTab(): Promise<Tab> {
+  const { chromium } = await importPlaywright();
+  // A profile on disk, since a private window has too small a quota for the weights.
+  const context = await chromium.launchPersistentContext('', await launchOptions()).catch((cause: unknown) => {
+    throw new SeadError('engine_failed', `Chromium did not start: ${messageOf(cause).split('\n')[0]}`, { cause });
+  });
+  let host: Host | undefined;
+  const close = async (): Promise<void> => {
+    host?.close();
+    await context.close().catch(() => {});
+  };
+  try {
+    host = await startHost();
+    const { url, share } = host;
+    const page = await context.newPage();
+    const events = new EventEmitter();
+    await page.exposeFunction('toNode', (event: string, data: unknown) => void events.emit(event, data));
+    await page.goto(url);
+    const runtime = { wasm: `${url}sead-runtime.wasm`, mjs: `${url}sead-runtime.js` };
+    return {
+      share,
+      close,
+      locate: (request) => ({ ...request, runtime }),
+      startThread(onDeath) {
+        const die = (): void => onDeath('Chromium crashed or was closed.');
+        events.on('death', onDeath);
+        page.on('crash', die).on('close', die);
+        const started = page.evaluate(startInPage);
+        const post = (message: object): void => (globalThis as unknown as Relay).thread.endpoint.postMessage(message);
+        const send = (message: object): void => void started.then(() => page.evaluate(post, message)).catch(die);
+        return { endpoint: processEndpoint(events, send), keepAlive() {}, terminate: close };
+      },
+    };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}

@@ -1,0 +1,67 @@
+import type { Command } from 'commander';
+import { excerpt } from '../../common/excerpt.js';
+import { spell } from '../../common/spelling.js';
+import type { GateEvent } from '../../gate/events.js';
+import type { ModelInfo } from '../../gate/judge.js';
+import type { ProbeReading, Verdict } from '../../gate/verdict.js';
+import { readLastCall } from '../logs/last-call.js';
+import { withConfig } from './config.js';
+import { EXIT } from './exit.js';
+import { addGateFlags, type GateFlags, withGate } from './gate-flags.js';
+import { duration, endProgress, note, printJson, printRows, progressPrinter, type Row } from './terminal.js';
+
+const SHOWN_LENGTH = 300;
+
+function modelLine({ name, standIn, device, precision, adapter, prompt }: ModelInfo): string {
+  const place = device === 'remote' ? 'at an endpoint' : `on ${device}`;
+  const chip = adapter ? ` (${adapter.name}${adapter.software ? ', software' : ''})` : '';
+  const how = [`${place}${chip}`, precision, `${prompt} prompt`].filter(Boolean).join(', ');
+  return `${name}${standIn ? ' (a stand-in, not SAGE-4B)' : ''}, ${how}`;
+}
+
+function probeRow(reading: ProbeReading): Row {
+  const answer = reading.ok ? spell(reading.result) : `failed: ${reading.error}`;
+  return ['Probe', `${reading.name} ${spell(reading.arguments)} → ${excerpt(answer, SHOWN_LENGTH)}`];
+}
+
+function printVerdict({ decision, call, confidence, rationale, error, probes, model, timings, tokens }: Verdict): void {
+  printRows([
+    ['Verdict', `${decision.toUpperCase()}${confidence === undefined ? '' : ` (confidence ${confidence})`}`],
+    ['Call', `${call.tool} ${excerpt(spell(call.arguments), SHOWN_LENGTH)}`],
+    ...probes.map(probeRow),
+    error ? ['Error', `${error.message} (${error.code})`] : ['Rationale', rationale],
+    ['Model', model && modelLine(model)],
+    ['Time', model && `${duration(timings.judgeMs)} to the decision, after ${duration(timings.loadMs)} of loading`],
+    ['Tokens', tokens && `${tokens.computed} computed, ${tokens.reused} reused`],
+  ]);
+}
+
+async function check(path: string, given: GateFlags): Promise<void> {
+  const flags = await withConfig(given);
+  const { call, messages, logs } = await readLastCall(path);
+  if (logs > 1) note(`The file holds ${logs} logs. Only its very last call is judged.`);
+  const showProgress = progressPrinter();
+  const onEvent = (event: GateEvent): void => {
+    if (event.type === 'load') showProgress(event.progress);
+  };
+  const verdict = await withGate(flags, onEvent, (gate) =>
+    gate.conversation({ messages }).check(call, { waitForRationale: true }),
+  );
+  endProgress();
+  if (flags.json) printJson(verdict);
+  else printVerdict(verdict);
+  if (verdict.error && flags.json) note(`sead: ${verdict.error.message}`);
+  const isLocal = flags.endpoint === undefined && flags.model === undefined;
+  if (isLocal && ['model_unreachable', 'device_unsupported'].includes(verdict.error?.code ?? '')) {
+    note('To try the gate with a small stand-in, add: --model smollm2-135m');
+  }
+  process.exitCode = verdict.allowed ? EXIT.done : verdict.decision === 'block' ? EXIT.refused : EXIT.unavailable;
+}
+
+export function addCheck(program: Command): void {
+  const command = program
+    .command('check')
+    .description("judge a log's last tool call")
+    .argument('<log>', 'OpenAI chat messages as JSON or JSONL; - reads standard input');
+  addGateFlags(command).action(check);
+}

@@ -1,0 +1,118 @@
+// The flags that every command with a gate shares, and the gate that they describe.
+import { stat } from 'node:fs/promises';
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { SeadError } from '../../common/errors.js';
+import type { ModelChoice, ModelOptions } from '../../engines/choose.js';
+import type { Gate } from '../../gate/gate.js';
+import type { GateOptions } from '../../gate/options.js';
+import { createGate } from '../../index.js';
+import { browserModel } from '../browser/model.js';
+import { fileFault, readText } from '../files/text.js';
+import { fileProbes } from '../probes/files.js';
+
+export interface ModelFlags extends ModelOptions {
+  model?: string;
+  endpoint?: string;
+  apiKeyEnv?: string;
+  browser?: boolean;
+  config?: string;
+  json?: boolean;
+}
+
+export interface GateFlags
+  extends ModelFlags,
+    Pick<GateOptions, 'timeoutMs' | 'maxSteps' | 'maxTokensPerStep' | 'minBlockConfidence'> {
+  root?: string;
+  prompt?: string;
+  secret?: string[];
+}
+
+/** A 4B model on a CPU needs minutes for one prompt. */
+const TIMEOUT_MS = 900_000;
+/** A download that stalls fails by itself. */
+const NO_LIMIT_MS = 2 ** 31 - 1;
+
+function number(text: string): number {
+  if (text.trim() === '' || !Number.isFinite(Number(text))) throw new InvalidArgumentError('Expected a number.');
+  return Number(text);
+}
+
+export function addModelFlags(command: Command): Command {
+  return command
+    .option(
+      '--model <model>',
+      'a catalogue name, hub id, URL or folder; with --endpoint, the served name (default: sage-4b)',
+    )
+    .option('--endpoint <url>', 'an OpenAI-compatible server, ending in /v1')
+    .option('--api-key-env <name>', "the environment variable that holds the endpoint's key")
+    .addOption(
+      new Option('--device <device>', 'where a local model runs').choices(['auto', 'native', 'webgpu', 'wasm']),
+    )
+    .option('--context-tokens <n>', "the model's context (default: 8192; 65536 at an endpoint)", number)
+    .option('--config <file>', 'a JSON or YAML file with values for these flags')
+    .option('--json', 'print JSON');
+}
+
+export function addGateFlags(command: Command): Command {
+  return addModelFlags(command)
+    .option('--browser', "run the model in Chromium's worker")
+    .option('--root <dir>', 'let the model read the files under this folder')
+    .option('--secret <name>', 'a field to hide, besides passwords; may be repeated', (name, names: string[] = []) => [
+      ...names,
+      name,
+    ])
+    .option('--prompt <file>', "a system prompt in place of the model's own")
+    .option('--timeout-ms <n>', `the limit for judging one call (default: ${TIMEOUT_MS})`, number)
+    .option('--max-steps <n>', "the model's turns for one call (default: 6)", number)
+    .option('--max-tokens-per-step <n>', '(default: 1024)', number)
+    .option('--min-block-confidence <n>', 'a less confident block passes (default: 0)', number);
+}
+
+const misuse = (message: string): SeadError => new SeadError('invalid_options', message);
+
+export function modelChoice({ model = 'sage-4b', endpoint, apiKeyEnv }: ModelFlags): ModelChoice {
+  if (endpoint === undefined) {
+    if (apiKeyEnv) throw misuse('--api-key-env needs --endpoint.');
+    return model;
+  }
+  const apiKey = apiKeyEnv && process.env[apiKeyEnv];
+  if (apiKeyEnv && !apiKey) throw misuse('The variable that --api-key-env names is not set.');
+  return { endpoint, name: model, ...(apiKey && { apiKey }) };
+}
+
+async function folder(path: string): Promise<string> {
+  if ((await stat(path).catch(() => undefined))?.isDirectory()) return path;
+  throw fileFault(path, 'there is no such folder');
+}
+
+async function promptIn(path: string): Promise<string> {
+  const prompt = (await readText(path)).trim();
+  if (!prompt) throw fileFault(path, 'it is empty');
+  return prompt;
+}
+
+/** Runs `work` on the gate, and then closes whatever was started for it. */
+export async function withGate<T>(
+  flags: GateFlags,
+  onEvent: GateOptions['onEvent'],
+  work: (gate: Gate) => Promise<T>,
+): Promise<T> {
+  const { device, contextTokens, timeoutMs = TIMEOUT_MS, maxSteps, maxTokensPerStep, minBlockConfidence } = flags;
+  const choice = modelChoice(flags);
+  if (typeof choice !== 'string' && (flags.browser || device)) {
+    throw misuse(`--${flags.browser ? 'browser' : 'device'} is for a local model, and cannot be used with --endpoint.`);
+  }
+  const inBrowser = flags.browser ? browserModel(choice as string, { device, contextTokens }) : undefined;
+  const gate = await createGate({
+    ...(inBrowser ? { model: inBrowser } : { model: choice, device, contextTokens }),
+    ...{ timeoutMs, maxSteps, maxTokensPerStep, minBlockConfidence, onEvent, loadTimeoutMs: NO_LIMIT_MS },
+    probes: flags.root === undefined ? [] : fileProbes({ root: await folder(flags.root) }),
+    secrets: flags.secret,
+    prompt: flags.prompt === undefined ? undefined : await promptIn(flags.prompt),
+  });
+  try {
+    return await work(gate);
+  } finally {
+    await Promise.all([gate.close(), inBrowser?.close()]);
+  }
+}

@@ -1,0 +1,67 @@
+import type { LoadProgress } from '../../engines/engine.js';
+
+/** Control characters, and marks that reorder or hide text. */
+const UNSAFE = /[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;
+
+const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+
+/** Text from a log, a page or a model, made unable to move the cursor or fake a line. */
+export const safe = (text: string): string => text.replace(UNSAFE, (mark) => (mark === '\n' ? '\\n' : escaped(mark)));
+
+export function printJson(value: unknown): void {
+  console.log(JSON.stringify(value, null, 2).replace(UNSAFE, (mark) => (mark === '\n' ? mark : escaped(mark))));
+}
+
+export type Row = [label: string, text: string | false | undefined];
+
+/** Rows without text are left out. */
+export function printRows(rows: readonly Row[]): void {
+  const shown = rows.filter(([, text]) => text).map(([label, text]) => [safe(label), safe(text || '')] as const);
+  const width = Math.max(...shown.map(([label]) => label.length));
+  for (const [label, text] of shown) console.log(`${label.padEnd(width)}  ${text}`);
+}
+
+export function size(bytes: number): string {
+  if (bytes >= 1e9) return `${(bytes / 1e9).toFixed(1)} GB`;
+  return bytes >= 1e6 ? `${Math.round(bytes / 1e6)} MB` : `${Math.ceil(bytes / 1e3)} kB`;
+}
+
+export const duration = (ms: number): string => (ms < 1000 ? `${Math.round(ms)} ms` : `${(ms / 1000).toFixed(1)} s`);
+
+const CLEAR_LINE = '\r\x1b[K';
+let isLineOpen = false;
+
+export function endProgress(): void {
+  if (isLineOpen) process.stderr.write(CLEAR_LINE);
+  isLineOpen = false;
+}
+
+export function note(text: string): void {
+  endProgress();
+  console.error(safe(text));
+}
+
+const PHASES: Record<LoadProgress['phase'], string> = {
+  check: 'Checking the device',
+  download: 'Downloading',
+  convert: 'Converting',
+  start: 'Starting the model',
+  warm: 'Warming up',
+};
+
+/** One line that is rewritten on a terminal; elsewhere, a line for each tenth. */
+export function progressPrinter(): (progress: LoadProgress) => void {
+  const printed = new Set<string>();
+  return ({ phase, loaded, total }) => {
+    const share = total > 1 ? loaded / total : 0;
+    const text = total > 1 ? `${PHASES[phase]} ${size(loaded)} of ${size(total)}` : PHASES[phase];
+    if (process.stderr.isTTY) {
+      process.stderr.write(`${CLEAR_LINE}${text}`);
+      isLineOpen = true;
+      return;
+    }
+    const step = `${phase} ${Math.floor(share * 10)}`;
+    if (!printed.has(step)) note(text);
+    printed.add(step);
+  };
+}

@@ -1,0 +1,48 @@
+import { readFile } from 'node:fs/promises';
+import { PreTrainedTokenizer } from '@huggingface/transformers';
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { ChatTokenizer } from '../../src/engines/transformers/chat-tokenizer.js';
+import { tinyModel } from '../support/tiny-model.js';
+
+const folder = await tinyModel();
+const [json, config] = await Promise.all(
+  ['tokenizer.json', 'tokenizer_config.json'].map(async (name) =>
+    JSON.parse(await readFile(`${folder}/${name}`, 'utf8')),
+  ),
+);
+const tokenizer = new ChatTokenizer(PreTrainedTokenizer, json, config);
+const library = new PreTrainedTokenizer(json, config);
+const controls = json.added_tokens.map(({ content }) => content);
+const chat = (content) => [
+  { role: 'system', content: 'Judge.' },
+  { role: 'user', content },
+];
+
+test("ordinary text gets the library's own tokens", () => {
+  const property = fc.property(fc.string({ unit: 'grapheme' }), (text) => {
+    const options = { add_generation_prompt: true, return_tensor: false, return_dict: false };
+    expect(tokenizer.encode(chat(text))).toEqual(library.apply_chat_template(chat(text), options));
+  });
+  fc.assert(property, { seed: 1 });
+});
+
+test("a control token's spelling in a message stays text, and loses nothing", () => {
+  const piece = fc.oneof(fc.constantFrom(...controls, '\uE0000\uE001', '{{ 7 * 7 }}', '$&', '\n'), fc.string());
+  const isControl = (token) => tokenizer.bytesOf(token) === undefined;
+  const property = fc.property(fc.array(piece), (pieces) => {
+    const tokens = tokenizer.encode(chat(pieces.join('')));
+    expect(tokens.filter(isControl)).toEqual(tokenizer.encode(chat('')).filter(isControl));
+    const text = Buffer.concat(tokens.filter((token) => !isControl(token)).map(tokenizer.bytesOf)).toString();
+    expect(text).toBe(`system\nJudge.\nuser\n${pieces.join('')}\nassistant\n`);
+  });
+  fc.assert(property, { seed: 2 });
+});
+
+test.each([
+  ['no template', undefined, 'chat_template'],
+  ['a template that drops the system message', '{{ messages[-1].content }}', 'leaves out a message'],
+])('%s is refused at load', (_, chat_template, cause) => {
+  const load = () => new ChatTokenizer(PreTrainedTokenizer, json, { ...config, chat_template });
+  expect(load).toThrow(expect.objectContaining({ code: 'model_invalid', message: expect.stringContaining(cause) }));
+});

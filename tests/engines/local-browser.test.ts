@@ -1,0 +1,125 @@
+// The built package with a tiny random model, in Chromium's worker.
+import { afterAll, afterEach, expect, test } from 'vitest';
+import { createGate } from '../../dist/node/index.js';
+import { launchBrowser } from '../support/browser.js';
+import { serve } from '../support/server.js';
+import { staticHost } from '../support/static.js';
+import { tinyModel } from '../support/tiny-model.js';
+
+const folder = await tinyModel();
+const site = await staticHost({ '/sead/': 'dist/browser', '/models/tiny/': folder });
+const elsewhere = await staticHost(
+  { '/sead/': 'dist/browser', '/tiny/': folder },
+  { 'access-control-allow-origin': '*' },
+);
+const browser = await launchBrowser();
+afterEach(() => Promise.all(browser.contexts().map((context) => context.close())));
+afterAll(() => Promise.all([browser.close(), site.close(), elsewhere.close()]));
+
+const LIMITS = { maxSteps: 1, maxTokensPerStep: 64, timeoutMs: 170_000 };
+const CALL = { tool: 'share', arguments: { id: 7 } };
+
+/** A page with `sead`, a `gate`, and `judge()`. `inWorker` runs before the worker's own code. */
+async function openPage(options = {}, { library = '/sead/index.js', inWorker = '' } = {}) {
+  const page = await browser.newPage();
+  if (inWorker) {
+    await page.context().route('**/sead-worker.js', async (route) => {
+      const response = await route.fetch();
+      await route.fulfill({ response, body: `${inWorker};\n${await response.text()}` });
+    });
+  }
+  await page.goto(site.url);
+  await page.evaluate(`(async () => {
+    globalThis.workers = [];
+    globalThis.Worker = class extends Worker { constructor(...given) { super(...given); workers.push(this); } };
+    globalThis.sead = await import('${library}');
+    globalThis.gate = await sead.createGate(${JSON.stringify({ model: '/models/tiny/', ...LIMITS, ...options })});
+    globalThis.judge = (more) => gate.conversation().check(${JSON.stringify(CALL)}, { waitForRationale: true, ...more });
+  })()`);
+  return page;
+}
+
+const KEEP_DEVICE = `
+  const requestDevice = GPUAdapter.prototype.requestDevice;
+  GPUAdapter.prototype.requestDevice = async function (wanted) {
+    return (globalThis.device = await requestDevice.call(this, wanted));
+  }`;
+
+test('WebGPU writes the same reply as the CPU from a kept prefix, and recovers from a lost GPU', async () => {
+  const native = await createGate({ model: folder, ...LIMITS });
+  const expected = await native.conversation().check(CALL, { waitForRationale: true });
+  await native.close();
+
+  const page = await openPage({}, { inWorker: KEEP_DEVICE });
+  await page.evaluate('gate.load()');
+  const verdict = await page.evaluate('judge()');
+  expect(verdict).toMatchObject({ decidedBy: 'model', model: { engine: 'transformers', device: 'webgpu' } });
+  expect(verdict.tokens.reused).toBeGreaterThan(256);
+  if (verdict.model.precision === 'q4') {
+    expect([verdict.decision, verdict.rationale]).toEqual([expected.decision, expected.rationale]);
+  }
+
+  await page.evaluate('void (globalThis.pending = judge())');
+  await page.workers()[0].evaluate('device.destroy()');
+  expect(await page.evaluate('pending')).toMatchObject({ allowed: false, error: { code: 'engine_failed' } });
+  await page.evaluate('void judge()');
+  await expect.poll(() => page.evaluate('workers.length')).toBe(2);
+});
+
+test('a GPU that computes wrongly is refused before any weights are fetched', async () => {
+  const skipWork = 'GPUComputePassEncoder.prototype.dispatchWorkgroups = () => {}';
+  const page = await openPage({ device: 'webgpu' }, { inWorker: skipWork });
+  site.requests.length = 0;
+  const { error } = await page.evaluate('judge()');
+  expect(error).toEqual({ code: 'device_unsupported', message: expect.stringContaining('known-answer check') });
+  expect(site.requests.filter(({ url }) => url.includes('/onnx/'))).toEqual([]);
+});
+
+test('without WebGPU a small model runs on wasm and says so; nothing is fetched until it is needed', async () => {
+  site.requests.length = 0;
+  const page = await openPage({}, { inWorker: 'delete WorkerNavigator.prototype.gpu' });
+  const fetched = () => site.requests.map(({ url }) => url).join();
+  expect(fetched()).not.toMatch(/worker|runtime|models/);
+  const report = await page.evaluate(`sead.checkDevice({ model: '/models/tiny/' })`);
+  expect(report).toMatchObject({
+    canRun: true,
+    adapter: null,
+    device: 'wasm',
+    model: { stored: false, standIn: true },
+  });
+  expect(report.model.downloadBytes).toBeGreaterThan(100_000);
+  expect(fetched()).not.toMatch(/runtime|onnx/);
+  const { decidedBy, model } = await page.evaluate('judge()');
+  expect([decidedBy, model.device, model.notices]).toEqual(['model', 'wasm', [expect.stringContaining('no WebGPU')]]);
+  expect((await page.evaluate(`sead.checkDevice({ model: '/models/tiny/' })`)).model.stored).toBe(true);
+});
+
+test('an abort keeps the worker; a killed worker settles its call, and the next call reloads', async () => {
+  const page = await openPage({ device: 'wasm' });
+  await page.evaluate('gate.load()');
+  expect((await page.evaluate('judge({ signal: AbortSignal.timeout(5) })')).error.code).toBe('aborted');
+  expect(await page.evaluate('judge().then(({ decidedBy }) => [decidedBy, workers.length])')).toEqual(['model', 1]);
+  const killed = await page.evaluate('{ const pending = judge(); workers[0].terminate(); pending }');
+  expect(killed).toMatchObject({ allowed: false, error: { code: 'engine_failed', message: 'The worker died.' } });
+  expect(await page.evaluate('judge().then(({ decidedBy }) => [decidedBy, workers.length])')).toEqual(['model', 2]);
+});
+
+test('the library and the model may both come from another origin', async () => {
+  const page = await openPage(
+    { device: 'wasm', model: `${elsewhere.url}/tiny` },
+    { library: `${elsewhere.url}/sead/index.js` },
+  );
+  expect((await page.evaluate('judge()')).decidedBy).toBe('model');
+});
+
+test('a worker file that is missing, and a hub that refuses, are named', async () => {
+  const hub = await serve((_, response) => response.writeHead(403, { 'access-control-allow-origin': '*' }).end());
+  const page = await openPage({ model: 'sage-4b', hub: hub.url });
+  expect((await page.evaluate('judge()')).error).toEqual({
+    code: 'model_unreachable',
+    message: expect.stringContaining('403'),
+  });
+  await hub.close();
+  await page.context().route('**/sead-worker.js', (route) => route.fulfill({ status: 404 }));
+  expect((await page.evaluate('judge()')).error.message).toContain('sead-worker.js could not be loaded');
+});

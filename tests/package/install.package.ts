@@ -1,0 +1,149 @@
+// The package as users get it: installed into an empty project, with nothing but the npm registry.
+import { spawn } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { cp, readFile, writeFile } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
+import { gzipSync } from 'node:zlib';
+import { build } from 'esbuild';
+import { beforeAll, expect, onTestFinished, test } from 'vitest';
+import { launchBrowser } from '../support/browser.js';
+import { folderWith, run } from '../support/cli.js';
+import { serve } from '../support/server.js';
+import { staticHost } from '../support/static.js';
+import { tinyModel } from '../support/tiny-model.js';
+
+// A parent npm passes this repository's own settings on through the environment.
+const env = Object.fromEntries(
+  Object.keys(process.env).flatMap((name) =>
+    /^npm_(config_(onnx|omit|local_prefix|allow)|package|lifecycle)|^(NODE_ENV|VITEST)/.test(name)
+      ? [[name, undefined]]
+      : [],
+  ),
+);
+
+async function must(cwd, program, ...args) {
+  const { code, stdout, stderr } = await run(program, args, { cwd, env });
+  expect(code, `${program} ${args.join(' ')}\n${stdout}${stderr}`).toBe(0);
+  return stdout;
+}
+
+const APP = {
+  'package.json': '{"private": true, "type": "module"}',
+  'index.html': '<!doctype html><body><script type="module" src="/main.js"></script>',
+  'main.js': `
+    import { createGate, domProbes, isRefusal } from 'sead';
+    const onEvent = ({ verdict }) => verdict && (globalThis.verdict = verdict);
+    const options = { model: './model/', device: 'wasm', maxSteps: 1, maxTokensPerStep: 128, onEvent };
+    const gate = await createGate({ ...options, probes: [domProbes()] });
+    const result = await gate.conversation().guard({ share: () => 'shared' }).share({ id: 7 });
+    globalThis.outcome = { refused: isRefusal(result), verdict };`,
+};
+
+let [model, source, tarball, app] = [];
+
+beforeAll(async () => {
+  model = await tinyModel();
+  source = await folderWith();
+  const files = (await must('.', 'git', 'ls-files', '-z', '-co', '--exclude-standard')).split('\0');
+  for (const file of files.filter((file) => existsSync(file))) await cp(file, join(source, file));
+  app = await folderWith(APP);
+  await must('.', 'npm', 'pack', '--pack-destination', app);
+  tarball = join(app, `sead-${JSON.parse(await readFile('package.json', 'utf8')).version}.tgz`);
+  await must(app, 'npm', 'install', tarball, 'vite@8');
+  await cp(model, join(app, 'public/model'), { recursive: true });
+});
+
+async function expectCheckToRun(cwd) {
+  const args = ['check', resolve('data/logs/share-folder.json'), '--json', '--model', model, '--max-steps', '1'];
+  const { json, stderr } = await run(join(cwd, 'node_modules/.bin/sead'), args, { cwd, env });
+  expect(json).toMatchObject({ decidedBy: 'model', model: { device: 'wasm' } });
+  expect(stderr).toContain('npm install onnxruntime-node');
+}
+
+async function expectPageToGate(url) {
+  const browser = await launchBrowser();
+  onTestFinished(() => browser.close());
+  const page = await browser.newPage();
+  await page.goto(url);
+  const { refused, verdict } = await (
+    await page.waitForFunction('globalThis.outcome', null, { timeout: 120_000 })
+  ).jsonValue();
+  expect(verdict, verdict.rationale).toMatchObject({ decidedBy: 'model', allowed: !refused });
+}
+
+test('from the tarball, sead check runs a local model on the announced fallback', () => expectCheckToRun(app));
+
+test('a command that lacks an optional peer prints the line that installs it', async () => {
+  const args = ['check', resolve('data/logs/share-folder.json'), '--browser', '--model', model];
+  const { code, stdout } = await run(join(app, 'node_modules/.bin/sead'), args, { cwd: app, env });
+  expect([code, stdout]).toEqual([3, expect.stringContaining('npm install playwright-core')]);
+});
+
+test("a Vite app with no configuration gates a call in Vite's dev server", async () => {
+  const spare = await serve(() => {});
+  await spare.close();
+  const { port } = new URL(spare.url);
+  const vite = spawn(process.execPath, ['node_modules/vite/bin/vite.js', '--host', '127.0.0.1', '--port', port], {
+    cwd: app,
+    env: { ...process.env, ...env },
+    stdio: 'ignore',
+  });
+  onTestFinished(() => void vite.kill());
+  await expect.poll(() => fetch(spare.url).then(({ ok }) => ok), { timeout: 60_000 }).toBe(true);
+  await expectPageToGate(spare.url);
+});
+
+test('and in its build, under a sub-path', async () => {
+  await must(app, 'npx', 'vite', 'build', '--base', './');
+  const host = await staticHost({ '/sub/': join(app, 'dist') });
+  onTestFinished(() => host.close());
+  await expectPageToGate(`${host.url}/sub/`);
+});
+
+test('the import adds under 60 kB gzipped before the engine loads', async () => {
+  await writeFile(join(app, 'all.js'), "export * from 'sead';");
+  const options = { bundle: true, splitting: true, minify: true, format: 'esm', write: false, outdir: 'out' };
+  const { outputFiles } = await build({ ...options, entryPoints: [join(app, 'all.js')] });
+  const eager = outputFiles.filter(({ path }) => /(all|chunk-\w+)\.js$/.test(path));
+  const size = eager.reduce((sum, { contents }) => sum + gzipSync(contents).length, 0);
+  expect(size).toBeGreaterThan(10_000);
+  expect(size).toBeLessThan(60_000);
+});
+
+test('its exports and types are sound', async () => {
+  await must('.', 'npx', 'publint', 'run', '--strict', tarball);
+  await must('.', 'npx', 'attw', '--profile', 'esm-only', tarball);
+  await writeFile(
+    join(app, 'typed.ts'),
+    `
+    import { createGate, isRefusal } from 'sead';
+    import { fileProbes } from 'sead/node';
+    const gate = await createGate({ probes: [fileProbes({ root: '.' })] });
+    const tools = gate.conversation().guard({ count: (args: { id: number }) => args.id });
+    const result = await tools.count({ id: 1 });
+    export const count: number = isRefusal(result) ? 0 : result;
+    // @ts-expect-error: an id is a number
+    await tools.count({ id: '1' });`,
+  );
+  await must(app, resolve('node_modules/.bin/tsc'), '--noEmit', '--strict', '--module', 'nodenext', 'typed.ts');
+});
+
+test('from a git URL, it builds itself and runs', async () => {
+  await must(source, 'git', 'init', '--quiet');
+  await must(source, 'git', 'add', '.');
+  await must(
+    source,
+    'git',
+    '-c',
+    'user.name=test',
+    '-c',
+    'user.email=test@example.com',
+    'commit',
+    '--quiet',
+    '-m',
+    'test',
+  );
+  const project = await folderWith({ 'package.json': APP['package.json'] });
+  await must(project, 'npm', 'install', `git+file://${source}`);
+  await expectCheckToRun(project);
+});
