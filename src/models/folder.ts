@@ -4,6 +4,9 @@ import { digest } from './bytes.js';
 import { type FileEntry, MANIFEST, type Manifest, PROMPT, parseManifest } from './manifest.js';
 import { encodeJson, encodeText } from './text.js';
 
+/** Reading and hashing run off the calling thread, so a few files overlap well. */
+const CHECKED_AT_ONCE = 3;
+
 /** Where a converted model is kept. Failures are `storage_failed`. */
 export interface Folder {
   /** Its path, if it is on Node's disk. */
@@ -57,10 +60,13 @@ export async function damagedFiles(
 ): Promise<string[]> {
   const files = Object.entries(manifest.files);
   const damaged: string[] = [];
-  for (const [index, [path, entry]] of files.entries()) {
+  for (let done = 0; done < files.length; ) {
     throwIfAborted(signal);
-    if (!(await readIntact(folder, path, entry))) damaged.push(path);
-    onProgress?.({ phase: 'check', loaded: (index + 1) / files.length, total: 1 });
+    const batch = files.slice(done, done + CHECKED_AT_ONCE);
+    const contents = await Promise.all(batch.map(([path, entry]) => readIntact(folder, path, entry)));
+    damaged.push(...batch.filter((_, index) => !contents[index]).map(([path]) => path));
+    done += batch.length;
+    onProgress?.({ phase: 'check', loaded: done / files.length, total: 1 });
   }
   return damaged;
 }

@@ -1,6 +1,7 @@
 import { createSHA1, createSHA256, type IHasher } from 'hash-wasm';
 import * as z from 'zod/mini';
 import { throwIfAborted } from '../common/deadline.js';
+import { SeadError } from '../common/errors.js';
 import { isObject, tryParse } from '../common/json.js';
 import { validate } from '../common/validate.js';
 import { concat } from './bytes.js';
@@ -28,6 +29,8 @@ const listedFile = z.object({
 type ListedFile = z.infer<typeof listedFile>;
 
 function hubFolder({ url, token }: Hub, path: string, network: Network): Source {
+  if (!/^https?:\/\/[^/\s]/i.test(url))
+    throw new SeadError('invalid_options', `The hub must be an http(s) URL: ${url}`);
   return new HttpSource(new URL(`${url.replace(/\/+$/, '')}/${path}/`), network, token);
 }
 

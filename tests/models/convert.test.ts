@@ -107,6 +107,17 @@ describe('the output folder', () => {
     expect(await verifyModel(out)).toMatchObject({ ok: true, precisions: ['f32'], hasPrompt: false });
   });
 
+  test('keeps a prompt that was edited in place, and takes it up when told to', async () => {
+    const [out, source] = [await converted({ prompt: 'First.' }), await checkpoint()];
+    const promptFile = join(out, 'prompt.txt');
+    writeFileSync(promptFile, 'Edited.');
+    const replacing = convertTo(out, source, { promptFile: fileWith('Other.') });
+    await expect(replacing).rejects.toMatchObject(failure('invalid_options', /prompt.txt exists/));
+    await convertTo(out, source, { promptFile });
+    expect(await verifyModel(out)).toMatchObject({ ok: true, hasPrompt: true });
+    expect(readFileSync(promptFile, 'utf8')).toBe('Edited.');
+  });
+
   test('is refused if a foreign file is in the way, as in the source folder', async () => {
     const source = await checkpoint();
     const before = tree(source);

@@ -203,8 +203,8 @@ describe('errors say why', () => {
   });
 
   test.each([
-    [/files\["\.\.\/escaped"\]/, (json) => Object.assign(json.files, { '../escaped': json.files['config.json'] })],
-    [/files\["\/escaped"\]/, (json) => Object.assign(json.files, { '/escaped': json.files['config.json'] })],
+    [/\.\.\/escaped.*Invalid key/, (json) => Object.assign(json.files, { '../escaped': json.files['config.json'] })],
+    [/\/escaped.*Invalid key/, (json) => Object.assign(json.files, { '/escaped': json.files['config.json'] })],
     [/shards\[0\].*plain path/, (json) => json.shards.unshift('..\\escaped')],
     [/graphs.q4.*plain path/, (json) => Object.assign(json.graphs, { q4: '%2e%2e/escaped' })],
     [/no hash for onnx\/extra/, (json) => json.shards.push('extra')],

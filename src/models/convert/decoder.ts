@@ -11,6 +11,7 @@ export const EMBEDDING = 'model.embed_tokens';
 export const HEAD = 'lm_head';
 
 const count = z.int().check(z.positive());
+const width = count.check(z.maximum(2 ** 20));
 const positive = z.number().check(z.positive());
 
 const llama3Scaling = z.object({
@@ -35,9 +36,9 @@ const settings = z.object({
   num_attention_heads: count,
   num_key_value_heads: z.nullish(count),
   head_dim: z.nullish(count.check(z.maximum(512))),
-  hidden_size: count,
-  intermediate_size: count,
-  vocab_size: count,
+  hidden_size: width,
+  intermediate_size: width,
+  vocab_size: width,
   max_position_embeddings: count,
   rms_norm_eps: z.nullish(positive),
   hidden_act: z.nullish(z.string()),

@@ -2,12 +2,13 @@
 import { lstat, mkdir, readdir, rename, rm } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { SeadError } from '../../common/errors.js';
-import { type Folder, seal, storedManifest } from '../../models/folder.js';
+import { type Folder, matches, seal, storedManifest } from '../../models/folder.js';
 import type { Library } from '../../models/library.js';
 import { MANIFEST, type Manifest, PROMPT } from '../../models/manifest.js';
 import { resolveOrigin } from '../../models/origin.js';
 import { checkRoom, convertedRelease, openRelease, type Release } from '../../models/release.js';
 import { Shelf } from '../../models/shelf.js';
+import { decodeText } from '../../models/text.js';
 import { diskFolder, diskSource, freeBytes, storageFailed, unlessMissing } from './disk.js';
 import { nodeLibrary } from './library.js';
 import { withLock } from './lock.js';
@@ -38,15 +39,17 @@ async function cheapestRelease(ref: string, library: Library, { signal, quantize
 
 const transitOf = (out: string): Folder => diskFolder(join(out, STAGING, IN_TRANSIT));
 
-/** The files in `out` that an earlier conversion wrote. */
-async function ownedPaths(out: string): Promise<string[]> {
-  const manifest = await storedManifest(diskFolder(out));
-  const inTransit = await storedManifest(transitOf(out));
-  return [...Object.keys({ ...manifest?.files, ...inTransit?.files }), ...(manifest ? [MANIFEST] : [])];
+/** The files in `out` that an earlier conversion wrote. A prompt edited since is the user's, unless it is `prompt`. */
+async function ownedPaths(out: string, prompt: string | undefined): Promise<string[]> {
+  const folder = diskFolder(out);
+  const manifest = await storedManifest(folder);
+  const { [PROMPT]: written, ...files } = { ...manifest?.files, ...(await storedManifest(transitOf(out)))?.files };
+  const present = await folder.read(PROMPT);
+  const ownsPrompt = present && (decodeText(present) === prompt || (written && (await matches(present, written))));
+  return [...Object.keys(files), ...(ownsPrompt ? [PROMPT] : []), ...(manifest ? [MANIFEST] : [])];
 }
 
-async function refuseCollisions(out: string, paths: string[]): Promise<void> {
-  const owned = await ownedPaths(out);
+async function refuseCollisions(out: string, paths: string[], owned: string[]): Promise<void> {
   for (const path of [MANIFEST, ...paths]) {
     if (owned.includes(path) || !(await unlessMissing(lstat(join(out, path))))) continue;
     throw new SeadError(
@@ -62,10 +65,9 @@ async function move(from: string, to: string): Promise<void> {
 }
 
 /** The old manifest leaves first and the new one comes last, so `out` never passes for a model in between. */
-async function publish(staged: string, manifest: Manifest, out: string): Promise<void> {
+async function publish(staged: string, manifest: Manifest, out: string, owned: string[]): Promise<void> {
   const paths = Object.keys(manifest.files);
-  await refuseCollisions(out, paths);
-  const owned = await ownedPaths(out);
+  await refuseCollisions(out, paths, owned);
   if (owned.includes(MANIFEST)) await move(join(out, MANIFEST), join(out, STAGING, IN_TRANSIT, MANIFEST));
   for (const path of owned) await diskFolder(out).remove(path);
   await seal(transitOf(out), manifest);
@@ -85,7 +87,7 @@ export async function convertModel(ref: string, options: ConvertOptions): Promis
   const prompt = await readPromptFile(options.promptFile);
   const release = await cheapestRelease(ref, nodeLibrary(options), options);
   return withLock(join(out, `${STAGING}.lock`), options.signal, async (signal) => {
-    await refuseCollisions(out, [...release.paths, ...(prompt ? [PROMPT] : [])]);
+    await refuseCollisions(out, [...release.paths, ...(prompt ? [PROMPT] : [])], await ownedPaths(out, prompt));
     await clearStaging(out, [release.version, IN_TRANSIT]);
     const staged = join(out, STAGING, release.version);
     const folder = diskFolder(staged);
@@ -95,7 +97,7 @@ export async function convertModel(ref: string, options: ConvertOptions): Promis
       await release.build(folder, { signal, onProgress: options.onProgress }),
       prompt,
     );
-    await publish(staged, manifest, out);
+    await publish(staged, manifest, out, await ownedPaths(out, prompt));
     await rm(join(out, STAGING), { recursive: true }).catch(storageFailed);
     return summarise(manifest, out);
   });
