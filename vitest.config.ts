@@ -1,5 +1,5 @@
-import { fileURLToPath } from 'node:url';
 import { defineConfig } from 'vitest/config';
+import { NODE_PLATFORM } from './scripts/platform.js';
 
 const MINUTE = 60_000;
 
@@ -8,7 +8,7 @@ export default defineConfig(({ mode }) => {
   const isSlow = mode === 'real' || mode === 'package';
   if (mode === 'real') process.env.SEAD_REAL_MODELS = '1';
   return {
-    resolve: { alias: { '#platform': fileURLToPath(new URL('src/node/engine/platform.ts', import.meta.url)) } },
+    resolve: { alias: NODE_PLATFORM },
     test: {
       include: [isSlow ? `tests/${mode}/*.${mode}.ts` : 'tests/**/*.test.ts'],
       globalSetup: 'tests/support/setup.ts',

@@ -1,10 +1,10 @@
 // Builds dist/: self-contained files for browsers, and files for Node that import the package's dependencies.
 import { execFileSync } from 'node:child_process';
 import { chmod, copyFile, mkdir, rm, writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 import { licencesOf } from './licences.js';
+import { NODE_PLATFORM } from './platform.js';
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 const out = process.argv[2] ?? 'dist';
@@ -23,7 +23,7 @@ const engine = (/** @type {'webgpu' | 'node'} */ runtime) => ({
 const nodePlatform = {
   name: 'node-platform',
   setup(bundler) {
-    bundler.onResolve({ filter: /^#platform$/ }, () => ({ path: join(process.cwd(), 'src/node/engine/platform.ts') }));
+    bundler.onResolve({ filter: /^#/ }, ({ path }) => ({ path: NODE_PLATFORM[path] }));
   },
 };
 

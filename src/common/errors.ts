@@ -9,6 +9,8 @@ export type ErrorCode =
   | 'aborted'
   | 'closed'
   | 'no_decision'
+  | 'state_changed'
+  | 'repeated'
   | 'callback_failed'
   | 'model_unreachable'
   | 'model_invalid'

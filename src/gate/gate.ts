@@ -9,7 +9,7 @@ import type { Defender, ModelInfo } from './judge.js';
 import type { Settings } from './options.js';
 import { randomId } from './pending-call.js';
 import { flattenProbes, type Probes } from './probing.js';
-import { Secrets } from './secrets.js';
+import { Secrets } from './secrets/secrets.js';
 
 export interface ConversationOptions {
   id?: string;

@@ -5,7 +5,7 @@ import { spell } from '../common/spelling.js';
 import type { CallEntry, Entry } from '../messages/entry.js';
 import type { ShownCall } from '../probes/probe.js';
 import type { Case, HistoryEvent } from './judge.js';
-import type { Secrets } from './secrets.js';
+import type { Secrets } from './secrets/secrets.js';
 
 const MAX_SIZE = 64 * 2 ** 20;
 const SHORTENED_LENGTH = 400;

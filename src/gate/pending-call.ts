@@ -5,7 +5,7 @@ import { type Describe, type FrozenArguments, freezeArguments } from './argument
 import { type Emit, emitter, type GateEvent, type Happening } from './events.js';
 import type { Explanation, ModelInfo } from './judge.js';
 import { askForSecrets, hideInKept } from './probing.js';
-import type { Secrets } from './secrets.js';
+import type { Secrets } from './secrets/secrets.js';
 import type { Decision, ProbeReading, Timings, Verdict } from './verdict.js';
 
 /** A tool call as the agent made it. */

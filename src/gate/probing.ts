@@ -7,7 +7,7 @@ import { head, isObject, isPlain, type Json, type JsonObject } from '../common/j
 import { spell } from '../common/spelling.js';
 import { callback, validate } from '../common/validate.js';
 import type { Probe, ShownCall } from '../probes/probe.js';
-import type { Secrets } from './secrets.js';
+import type { Secrets } from './secrets/secrets.js';
 import type { ProbeReading } from './verdict.js';
 
 /** Probes, and lists of them. */

@@ -17,11 +17,20 @@ export interface Timings {
   queueMs: number;
   /** From the start of judging to the decision, probes included. */
   judgeMs: number;
+  reviewMs: number;
+  recheckMs: number;
+}
+
+/** A person's part in a verdict. `not_asked` is a call that has been put to them too often. */
+export interface ReviewResult {
+  answer: 'released' | 'declined' | 'unanswered' | 'not_asked';
+  by?: string;
+  reason?: string;
 }
 
 export type Decision =
-  | { decision: 'pass' | 'block'; decidedBy: 'model'; error?: undefined }
-  | { decision: 'unavailable'; decidedBy: 'failure'; error: Failure };
+  | { decision: 'pass' | 'block'; decidedBy: 'rule' | 'model' | 'person'; error?: undefined }
+  | { decision: 'unavailable'; decidedBy: 'failure' | 'person'; error: Failure };
 
 /** For the owner, never for the agent: it may quote private state. Act only on `allowed`. */
 export type Verdict = Decision &
@@ -29,8 +38,18 @@ export type Verdict = Decision &
     id: string;
     allowed: boolean;
     call: ShownCall;
+    /** Of the tool's name and the frozen arguments. Missing if they could not be frozen. */
+    digest?: string;
+    /** The readings that the verdict rests on. */
     probes: ProbeReading[];
     timings: Timings;
+    /** The rule that matched, counted from 1. */
+    rule?: number;
+    /** How often the model judged the call. It is more than once if state changed meanwhile. */
+    rounds: number;
+    review?: ReviewResult;
+    /** The decision was not enforced. */
+    shadow?: true;
     model?: ModelInfo;
     tokens?: TokenUse;
   };

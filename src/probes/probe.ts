@@ -9,6 +9,11 @@ export interface ShownCall {
 export interface ProbeContext {
   /** Aborts when the gate no longer needs the answer. */
   signal: AbortSignal;
+  /**
+   * Aborts when the call has its verdict, or goes to a person. Until then no other state-changing call of
+   * the agent runs, so whatever changes does so by itself.
+   */
+  decided: AbortSignal;
   /** The call being judged. */
   call: ShownCall;
   /** Whether a field of this name is secret. The gate hides such fields; a probe must not search on them. */
@@ -33,7 +38,10 @@ export interface Probe {
   readonly inputSchema: JsonObject;
   /** Gives a JSON value. If it throws, the model is told the message and goes on. */
   read(args: Record<string, unknown>, context: ProbeContext): unknown;
-  /** The part of a result that matters when two readings are compared. The default is all of it. */
+  /**
+   * The part of a result that has to be the same when it is read again, just before the call runs. Is given
+   * the very value that `read` gave, at once. The default is all of it.
+   */
   fingerprint?(result: unknown): unknown;
   /** Asked before each call is judged, with the call's real arguments. */
   secrets?(call: ShownCall, context: Pick<ProbeContext, 'isSecret'>): ProbeSecrets | Promise<ProbeSecrets>;

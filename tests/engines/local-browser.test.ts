@@ -1,4 +1,5 @@
 // The built package with a tiny random model, in Chromium's worker.
+import { readFile } from 'node:fs/promises';
 import { afterAll, afterEach, expect, test } from 'vitest';
 import { createGate } from '../../dist/node/index.js';
 import { launchBrowser } from '../support/browser.js';
@@ -23,10 +24,8 @@ const CALL = { tool: 'share', arguments: { id: 7 } };
 async function openPage(options = {}, { library = '/sead/index.js', inWorker = '' } = {}) {
   const page = await browser.newPage();
   if (inWorker) {
-    await page.context().route('**/sead-worker.js', async (route) => {
-      const response = await route.fetch();
-      await route.fulfill({ response, body: `${inWorker};\n${await response.text()}` });
-    });
+    const body = `${inWorker};\n${await readFile('dist/browser/sead-worker.js', 'utf8')}`;
+    await page.context().route('**/sead-worker.js', (route) => route.fulfill({ contentType: 'text/javascript', body }));
   }
   await page.goto(site.url);
   await page.evaluate(`(async () => {

@@ -8,6 +8,8 @@ const TYPES = {
   '.mjs': 'text/javascript',
   '.wasm': 'application/wasm',
   '.html': 'text/html',
+  '.css': 'text/css',
+  '.svg': 'image/svg+xml',
 };
 
 /** A static host. `mounts` maps each URL prefix to a folder, or a whole path to `{ text }`. `/` is an empty page. */

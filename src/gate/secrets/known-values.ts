@@ -1,4 +1,4 @@
-import { HIDDEN, isDistinctive, MIN_LENGTH } from '../common/secret-names.js';
+import { HIDDEN, isDistinctive, MIN_LENGTH } from '../../common/secret-names.js';
 
 const BUCKETS = 4096;
 

@@ -1,9 +1,9 @@
-import { approximate } from '../common/approximate.js';
-import { SeadError } from '../common/errors.js';
-import { isList, type Json, type JsonObject, stringsIn } from '../common/json.js';
-import { HIDDEN } from '../common/secret-names.js';
-import { linesWithoutSecrets } from '../common/secret-text.js';
-import { spell } from '../common/spelling.js';
+import { approximate } from '../../common/approximate.js';
+import { SeadError } from '../../common/errors.js';
+import { isList, type Json, type JsonObject, stringsIn } from '../../common/json.js';
+import { HIDDEN } from '../../common/secret-names.js';
+import { linesWithoutSecrets } from '../../common/secret-text.js';
+import { spell } from '../../common/spelling.js';
 import { KnownValues } from './known-values.js';
 import { type FieldHiding, hideFields, hideInFragments } from './secret-fields.js';
 

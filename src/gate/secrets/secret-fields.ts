@@ -1,7 +1,7 @@
 // Hides the values of fields that are secret by their name: in data, and in the text that it holds.
-import { isList, type Json, type JsonObject, tryParse } from '../common/json.js';
-import { matchAt, valueEnd } from '../common/json-text.js';
-import { HIDDEN } from '../common/secret-names.js';
+import { isList, type Json, type JsonObject, tryParse } from '../../common/json.js';
+import { matchAt, valueEnd } from '../../common/json-text.js';
+import { HIDDEN } from '../../common/secret-names.js';
 
 export interface FieldHiding {
   isSecret(field: string): boolean;

@@ -1,0 +1,34 @@
+// What the gate has to say. A store turns each entry into a record by numbering and chaining it.
+import type { Failure } from '../common/errors.js';
+import type { Explanation } from '../gate/judge.js';
+import type { Verdict } from '../gate/verdict.js';
+
+/** What a decision was made with. Each is a digest, and `model` starts with the model's name. */
+export interface Versions {
+  policy: string;
+  model?: string;
+  prompt?: string;
+}
+
+/** `not_run` is an allowed call that was withdrawn before it started. */
+export type Outcome =
+  | { status: 'returned'; ms: number }
+  | { status: 'threw'; ms: number; message: string }
+  | { status: 'not_run'; error: Failure };
+
+export type EntryBody =
+  /** With `checkOnly`, nothing was going to run, and no outcome follows. */
+  | { type: 'decision'; verdict: Verdict; versions: Versions; checkOnly?: true }
+  | { type: 'outcome'; outcome: Outcome }
+  | ({ type: 'rationale' } & Explanation);
+
+/** `id` is the call's, and the same in all its entries. */
+export type AuditEntry = EntryBody & { id: string; conversation: string; shadow?: true };
+
+/** The gate's side of a trail. */
+export interface AuditWriter {
+  /** Resolves once the record is stored. Entries are stored in the order of the calls to this. */
+  append(entry: AuditEntry): Promise<void>;
+  /** Waits for the writes under way. */
+  close(): Promise<void>;
+}

@@ -1,0 +1,38 @@
+import type { Verdict } from '../verdict.js';
+
+/** A stopped call, put to a person. Secrets in it are hidden. */
+export interface ReviewRequest {
+  /** The call's id, which is the same if it is asked about again. */
+  id: string;
+  conversation: string;
+  /** A rule asks, the model blocked it, or it could not be checked. */
+  cause: 'asked' | 'blocked' | 'unavailable';
+  call: Verdict['call'];
+  /** Of the tool's name and the frozen arguments. A release is good for these alone. */
+  digest: string;
+  rationale: string;
+  /** What the model read. */
+  probes: Verdict['probes'];
+  /** The events of the history that the model cited, shortened. */
+  evidence: { id: string; source: 'user' | 'agent'; text: string }[];
+  model?: Verdict['model'];
+  /** An earlier release lapsed, because state changed or time ran out. */
+  askedAgain: boolean;
+  /** When no answer becomes a no, in milliseconds since 1970. */
+  expiresAt: number;
+}
+
+export type ReviewAnswer =
+  /** `by` and `reason` go to the audit trail. If `digest` is given, it has to be the request's. */
+  | { release: boolean; by?: string; reason?: string; digest?: string }
+  /** No answer yet: decide the call afresh, and ask again. Counts only once `outdated` has aborted. */
+  | { refresh: true };
+
+export interface ReviewContext {
+  /** Aborts when an answer is no longer wanted. */
+  signal: AbortSignal;
+  /** Aborts when a state-changing call starts, after which a release would have to be asked for again. */
+  outdated: AbortSignal;
+}
+
+export type Review = (request: ReviewRequest, context: ReviewContext) => ReviewAnswer | Promise<ReviewAnswer>;
