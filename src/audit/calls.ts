@@ -1,0 +1,55 @@
+import type { Explanation } from '../gate/judge.js';
+import type { Outcome } from './entry.js';
+import type { AuditRecord } from './record.js';
+
+export type DecisionRecord = Extract<AuditRecord, { type: 'decision' }>;
+
+export type CallStatus = Outcome['status'] | 'may_have_run' | 'refused' | 'checked';
+
+export const STATUS_WORDS: Readonly<Record<CallStatus, string>> = {
+  returned: 'ran',
+  threw: 'ran and threw',
+  not_run: 'allowed, but not run',
+  may_have_run: 'may have run',
+  refused: 'refused',
+  checked: 'only checked',
+};
+
+export interface CallSummary {
+  id: string;
+  decision: DecisionRecord;
+  /** The one that came late, or else the verdict's own. */
+  explanation: Explanation;
+  outcome?: Outcome;
+  status: CallStatus;
+}
+
+export function statusOf({ verdict, checkOnly, shadow }: DecisionRecord, outcome?: Outcome): CallStatus {
+  if (outcome) return outcome.status;
+  if (checkOnly) return 'checked';
+  return verdict.allowed || shadow ? 'may_have_run' : 'refused';
+}
+
+/** One summary for each call, in the order of the decisions. A call whose decision is not among `records` is left out. */
+export function summarizeCalls(records: Iterable<AuditRecord>): CallSummary[] {
+  const decisions = new Map<string, DecisionRecord>();
+  const explanations = new Map<string, Explanation>();
+  const outcomes = new Map<string, Outcome>();
+  for (const record of records) {
+    // A record that was tampered with may lack its verdict.
+    if (record.type === 'decision' && record.verdict) decisions.set(record.id, record);
+    else if (record.type === 'rationale') explanations.set(record.id, record);
+    else if (record.type === 'outcome') outcomes.set(record.id, record.outcome);
+  }
+  return Array.from(decisions, ([id, decision]) => {
+    const { rationale, confidence, evidence } = explanations.get(id) ?? decision.verdict;
+    const outcome = outcomes.get(id);
+    return {
+      id,
+      decision,
+      explanation: { rationale, confidence, evidence },
+      outcome,
+      status: statusOf(decision, outcome),
+    };
+  });
+}
