@@ -1,0 +1,1 @@
+export { type ReviewDialogOptions, reviewDialog } from './review/dialog.js';

@@ -1,0 +1,47 @@
+// Untrusted text and JSON for the eye. Every piece goes into the page as text.
+import { html, nothing, type TemplateResult } from 'lit/html.js';
+import { count } from './words.js';
+
+/** Characters that draw nothing, pass for a space, or reorder their neighbours. */
+const UNSEEN = /((?:(?![ \n\t])[\p{Cc}\p{Cf}\p{Cs}\p{Z}\p{Default_Ignorable_Code_Point}\u2800])+)/u;
+const STRING = /("(?:[^"\\]|\\.)*":?)/;
+
+/** Longer text is shown whole but unstyled, as an element for each piece would stall the page. */
+const MAX_STYLED = 20_000;
+const LONG = { lines: 8, characters: 300 };
+
+const spell = (character: string): string =>
+  `‹U+${character.codePointAt(0)?.toString(16).toUpperCase().padStart(4, '0')}›`;
+
+/** The text, with each unseen character spelled out. */
+export function visible(text: string): unknown {
+  const pieces = text.split(UNSEEN).map((piece, at) => (at % 2 ? Array.from(piece, spell).join('') : piece));
+  if (text.length > MAX_STYLED) return pieces.join('');
+  return pieces.map((piece, at) => (at % 2 ? html`<mark>${piece}</mark>` : piece));
+}
+
+function coloured(json: string): unknown {
+  if (json.length > MAX_STYLED) return visible(json);
+  return json.split(STRING).map((piece, at) => {
+    if (at % 2 === 0) return piece;
+    return html`<bdi dir="ltr" class=${piece.endsWith(':') ? 'key' : 'string'}>${visible(piece)}</bdi>`;
+  });
+}
+
+export function oneLine(value: unknown): string {
+  return (JSON.stringify(value, null, 1) ?? 'null').replace(/(,?)\n */g, (_, comma) => (comma ? ', ' : ''));
+}
+
+export function jsonLine(value: unknown): TemplateResult {
+  return html`<code>${coloured(oneLine(value))}</code>`;
+}
+
+/** All of a value. Some systems hide scroll bars, so a long one says how long it is. */
+export function jsonBlock(value: unknown, label: string): TemplateResult {
+  const json = JSON.stringify(value, null, 2) ?? 'null';
+  const lines = json.split('\n').length;
+  const isLong = lines > LONG.lines || json.length > LONG.characters;
+  return html`
+    <pre class=${isLong ? 'long' : ''} tabindex=${isLong ? 0 : nothing} role="group" aria-label=${label}>${coloured(json)}</pre>
+    ${isLong ? html`<p class="size">${count(lines)} lines, ${count(json.length)} characters. Scroll to read them all.</p>` : nothing}`;
+}

@@ -1,0 +1,22 @@
+// Where the dialog has to be for a person to reach it.
+
+/** Follows the element that `pick` chooses down through open shadow roots. */
+function deepest(pick: (scope: Document | ShadowRoot) => Element | null): Element | null {
+  let element = pick(document);
+  while (element?.shadowRoot) {
+    const inner = pick(element.shadowRoot);
+    if (!inner || inner.getRootNode() !== element.shadowRoot) break;
+    element = inner;
+  }
+  return element;
+}
+
+export const focusedElement = (): Element | null => deepest((scope) => scope.activeElement);
+
+/** Everything outside the page's topmost modal dialog is inert. That dialog's backdrop covers the corner. */
+export function reachableParent(): Element {
+  const modal =
+    deepest((scope) => scope.elementFromPoint(0, 0))?.closest('dialog:modal') ??
+    [...document.querySelectorAll('dialog:modal')].at(-1);
+  return modal ?? document.body ?? document.documentElement;
+}

@@ -1,0 +1,86 @@
+import type { ReviewAnswer, ReviewContext, ReviewRequest } from '../../gate/review/request.js';
+
+/** How long a call that is being decided afresh stays on screen, so that a quick return does not flicker. */
+const LINGER_MS = 1500;
+
+/** A call's place in the queue. It outlives a request that is refreshed. */
+export interface Place {
+  request: ReviewRequest;
+  /** What the person has typed so far. */
+  reason: string;
+  /** Undefined while the call is being decided afresh. */
+  answer?: (answer: ReviewAnswer) => void;
+  wasRefreshed: boolean;
+}
+
+/** The calls that wait for the person, oldest first. */
+export class ReviewQueue {
+  readonly #places = new Map<string, Place>();
+  readonly #onChange: () => void;
+  #current: Place | undefined;
+  #lingering: ReturnType<typeof setTimeout> | undefined;
+
+  constructor(onChange: () => void) {
+    this.#onChange = onChange;
+  }
+
+  /** The one on screen. No other takes its turn while it can be answered. */
+  get current(): Place | undefined {
+    return this.#current;
+  }
+
+  get others(): Place[] {
+    return [...this.#places.values()].filter((place) => place.answer && place !== this.#current);
+  }
+
+  ask(request: ReviewRequest, { signal, outdated }: ReviewContext): Promise<ReviewAnswer> {
+    if (signal.aborted) return Promise.resolve({ release: false });
+    if (outdated.aborted) return Promise.resolve({ refresh: true });
+    return new Promise((resolve) => {
+      const place = this.#placeFor(request);
+      const answered = new AbortController();
+      const answer = (given: ReviewAnswer): void => {
+        answered.abort();
+        place.answer = undefined;
+        resolve(given);
+        if ('refresh' in given) this.#keep(place);
+        else this.#drop(place);
+      };
+      place.answer = answer;
+      signal.addEventListener('abort', () => answer({ release: false }), { signal: answered.signal });
+      outdated.addEventListener('abort', () => answer({ refresh: true }), { signal: answered.signal });
+      if (place === this.#current) clearTimeout(this.#lingering);
+      this.#current ??= place;
+      this.#onChange();
+    });
+  }
+
+  #placeFor(request: ReviewRequest): Place {
+    this.#places.get(request.id)?.answer?.({ release: false });
+    const place = this.#places.get(request.id) ?? { request, reason: '', wasRefreshed: false };
+    place.request = request;
+    // A refreshed call may be decided without the person, and then never comes back.
+    for (const [id, kept] of this.#places) {
+      if (kept !== place && !kept.answer && kept.request.expiresAt < Date.now()) this.#places.delete(id);
+    }
+    this.#places.set(request.id, place);
+    return place;
+  }
+
+  #keep(place: Place): void {
+    place.wasRefreshed = true;
+    if (place === this.#current) this.#lingering = setTimeout(() => this.#advance(), LINGER_MS);
+    this.#onChange();
+  }
+
+  #drop(place: Place): void {
+    this.#places.delete(place.request.id);
+    if (place === this.#current) this.#advance();
+    else this.#onChange();
+  }
+
+  #advance(): void {
+    this.#current = this.others[0];
+    this.#onChange();
+  }
+}
