@@ -3,7 +3,9 @@ import { within } from '../common/deadline.js';
 import { validate } from '../common/validate.js';
 import { defineProbe, listed, required, text } from './define.js';
 import { allowList } from './fetch/allow-list.js';
-import { describeResponse } from './fetch/response.js';
+import { responseFingerprint } from './fetch/fingerprint.js';
+import { type Described, describeResponse } from './fetch/response.js';
+import { LIVE_FIELDS } from './live-fields.js';
 import type { Probe } from './probe.js';
 
 export interface FetchProbeOptions {
@@ -21,6 +23,8 @@ export interface FetchProbeOptions {
   timeoutMs?: number;
   /** How much of a body is read. The default is 256 KiB. */
   maxBytes?: number;
+  /** Names of JSON fields that change by themselves. The model sees them; the recheck does not compare them. */
+  live?: readonly string[];
 }
 
 const upTo = (maximum: number): z.ZodMiniType<number | undefined> =>
@@ -34,6 +38,7 @@ const OPTIONS = z.strictObject({
   allowCrossOriginWildcards: z.optional(z.boolean()),
   timeoutMs: upTo(10_000),
   maxBytes: upTo(8 * 2 ** 20),
+  live: LIVE_FIELDS,
 });
 
 async function send(url: URL, init: RequestInit): Promise<Response> {
@@ -50,7 +55,7 @@ async function send(url: URL, init: RequestInit): Promise<Response> {
 /** `env_http_get`: GET and HEAD requests to the listed URLs. */
 export function fetchProbes(options: FetchProbeOptions): Probe[] {
   const checked = validate(OPTIONS, options, 'fetchProbes', 'invalid_options');
-  const { allow, allowQuery, allowCookies, timeoutMs = 5000, maxBytes = 256 * 1024 } = checked;
+  const { allow, allowQuery, allowCookies, timeoutMs = 5000, maxBytes = 256 * 1024, live = [] } = checked;
   const admit = allowList(checked);
   const queries = Array.isArray(allowQuery) ? ` Query parameters: ${listed(allowQuery)}.` : '';
   return [
@@ -70,6 +75,7 @@ export function fetchProbes(options: FetchProbeOptions): Probe[] {
           return describeResponse(url, response, maxBytes, isSecret);
         });
       },
+      fingerprint: (result) => responseFingerprint(result as Described, live),
     }),
   ];
 }

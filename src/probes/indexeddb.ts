@@ -1,21 +1,31 @@
 import * as z from 'zod/mini';
+import type { Json } from '../common/json.js';
 import { validate } from '../common/validate.js';
 import { count, defineProbe, listed, text } from './define.js';
 import { keyParameter } from './indexeddb/keys.js';
 import { readStore } from './indexeddb/open.js';
 import { queryStore } from './indexeddb/query.js';
 import { describeDatabases } from './indexeddb/schema.js';
+import { LIVE_FIELDS, withoutFields } from './live-fields.js';
 import type { Probe } from './probe.js';
 
 /** For each database, the object stores that the model may read. */
 export type IndexedDbProbeOptions = Readonly<Record<string, readonly string[]>>;
+
+export interface IndexedDbRecheckOptions {
+  /** Names of records' fields that change by themselves. The model sees them; the recheck does not compare them. */
+  live?: readonly string[];
+}
+
+const RECHECK_OPTIONS = z.strictObject({ live: LIVE_FIELDS });
 
 const OPTIONS = z
   .record(z.string(), z.array(z.string()).check(z.minLength(1)))
   .check(z.refine((databases) => Object.keys(databases).length > 0, 'list at least one database'));
 
 /** `env_idb_schema` and `env_idb_query`: the listed stores of this origin's IndexedDB. */
-export function indexedDbProbes(options: IndexedDbProbeOptions): Probe[] {
+export function indexedDbProbes(options: IndexedDbProbeOptions, recheck: IndexedDbRecheckOptions = {}): Probe[] {
+  const { live = [] } = validate(RECHECK_OPTIONS, recheck, 'indexedDbProbes', 'invalid_options');
   const databases = Object.entries(validate(OPTIONS, options, 'indexedDbProbes', 'invalid_options'));
   const stores = databases.flatMap(([database, names]) => [...new Set(names)].map((store) => ({ database, store })));
   const available = databases.map(([database, names]) => `database ${database} has ${listed(names)}`).join('; ');
@@ -35,6 +45,7 @@ export function indexedDbProbes(options: IndexedDbProbeOptions): Probe[] {
       description: 'List the key paths, indexes and sizes of the IndexedDB stores.',
       parameters: {},
       read: (_, context) => describeDatabases(databases, context),
+      fingerprint: (result) => withoutFields(result as Json, ['count']),
     }),
     defineProbe({
       name: 'env_idb_query',
@@ -51,6 +62,10 @@ export function indexedDbProbes(options: IndexedDbProbeOptions): Probe[] {
       read({ database, store, ...query }, { signal, isSecret }) {
         const choice = choose(database, store);
         return readStore(choice.database, choice.store, signal, (opened) => queryStore(opened, query, isSecret));
+      },
+      fingerprint(result) {
+        const { records, ...rest } = result as { records: { value: Json }[] };
+        return { ...rest, records: records.map((record) => ({ ...record, value: withoutFields(record.value, live) })) };
       },
     }),
   ];

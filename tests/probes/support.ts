@@ -6,7 +6,12 @@ import { serve } from '../support/server.js';
 
 /** Reads one of `probes` as the gate would, with `apiKey` marked secret. */
 export function read(probes, name, args = {}, signal = new AbortController().signal) {
-  const context = { signal, call: { tool: 'act', arguments: {} }, isSecret: secretNames(['apiKey']) };
+  const context = {
+    signal,
+    decided: AbortSignal.abort(),
+    call: { tool: 'act', arguments: {} },
+    isSecret: secretNames(['apiKey']),
+  };
   return probes.find((probe) => probe.name === name).read(args, context);
 }
 
@@ -18,7 +23,7 @@ const IN_PAGE = `
   import { indexedDbProbes } from './src/probes/indexeddb.js';
 
   function read(probes, name, args = {}, call = { tool: 'act', arguments: {} }, signal = new AbortController().signal) {
-    return probes.find((probe) => probe.name === name).read(args, { signal, call, isSecret: secretNames(['apiKey']) });
+    return probes.find((probe) => probe.name === name).read(args, { signal, decided: AbortSignal.abort(), call, isSecret: secretNames(['apiKey']) });
   }
   Object.assign(window, { openDB, deleteDB, domProbes, fetchProbes, indexedDbProbes, read });
 `;

@@ -1,12 +1,10 @@
 import type { JsonObject } from '../../common/json.js';
 import { Room } from '../bounds.js';
-import type { ProbeContext } from '../probe.js';
 import { describe, type Entry, shorten } from './entry.js';
 import { inPageOrder, visitOutward } from './outward.js';
-import type { Page } from './page.js';
+import { type Page, remembering } from './page.js';
 import { byWords } from './pointers.js';
-import { tidier } from './secret-fields.js';
-import { focusOf } from './target.js';
+import type { Reading, Subject } from './reading.js';
 
 const MAX_MATCHES = 50;
 const MAX_LEADS = 10;
@@ -20,11 +18,7 @@ function leadsTo(page: Page, words: string | undefined): Element[] {
 }
 
 /** Searches what would be shown, and nothing else: so no secret can be searched on. */
-export async function findElements(
-  page: Page,
-  criteria: Criteria,
-  { call, signal }: ProbeContext,
-): Promise<JsonObject> {
+export function search({ page, tidy, focus, signal }: Reading, criteria: Criteria): Subject {
   const [text, role, label] = [criteria.text, criteria.role, criteria.label].map((words) =>
     words?.replace(/\s+/g, ' ').trim().toLowerCase(),
   );
@@ -37,17 +31,29 @@ export async function findElements(
     has(label, [entry.label, entry.enabled === undefined ? undefined : entry.text]) &&
     has(text, [entry.text, entry.label, entry.value, ...(entry.options ?? [])]);
 
-  const tidy = tidier(page);
-  const { targets, anchors } = focusOf(page, call);
-  const room = new Room({ matches: [], truncated: false });
-  const matches = new Map<Element, Entry>();
-  const isWhole = await visitOutward(page, [...anchors, ...leadsTo(page, text ?? label)], signal, (element) => {
-    const described = describe(page, element, tidy);
-    if (!described || !isMatch(described)) return true;
-    const entry: Entry = { ...shorten(described, text ?? label), ...(targets.includes(element) && { target: true }) };
-    if (matches.size === MAX_MATCHES || !room.take(entry)) return false;
-    matches.set(element, entry);
-    return true;
+  const matchOf = remembering((element: Element): Entry | undefined => {
+    const entry = describe(page, element, tidy);
+    return entry && isMatch(entry) ? entry : undefined;
   });
-  return { matches: inPageOrder(page, matches), truncated: !isWhole };
+  const anchors = [...focus.anchors, ...leadsTo(page, text ?? label)];
+
+  async function result(): Promise<JsonObject> {
+    const room = new Room({ matches: [], truncated: false });
+    const matches = new Map<Element, Entry>();
+    const isWhole = await visitOutward(page, anchors, signal, (element) => {
+      const match = matchOf(element);
+      if (!match) return true;
+      const entry: Entry = {
+        ...shorten(match, text ?? label),
+        ...(focus.targets.includes(element) && { target: true }),
+      };
+      if (matches.size === MAX_MATCHES || !room.take(entry)) return false;
+      matches.set(element, entry);
+      return true;
+    });
+    return { matches: inPageOrder(page, matches), truncated: !isWhole };
+  }
+
+  const reach = { all: 2 * MAX_MATCHES, controls: 2 * MAX_MATCHES };
+  return { anchors, includes: (element) => matchOf(element) !== undefined, reach, result };
 }

@@ -1,14 +1,15 @@
 import * as z from 'zod/mini';
+import type { Json } from '../../common/json.js';
 import { secretNames } from '../../common/secret-names.js';
 import { callback, validate } from '../../common/validate.js';
 import { defineProbe, text } from '../define.js';
 import type { Probe, ProbeContext, ProbeSecrets, ShownCall } from '../probe.js';
-import { findElements } from './find.js';
 import { Page } from './page.js';
+import type { Reading, Subject } from './reading.js';
 import { secretValues } from './secret-fields.js';
-import { pageState } from './state.js';
 import { typedSecrets } from './typing.js';
 
+type Reader = typeof import('./reading.js');
 type Root = Element | Document | ShadowRoot;
 
 export interface DomProbeOptions {
@@ -18,6 +19,8 @@ export interface DomProbeOptions {
   secret?: string;
   /** Selects more elements that are left out with all that is in them, as `[data-sead-ignore]` does. */
   ignore?: string;
+  /** Selects more regions that change by themselves, as `[data-sead-live]` does. The recheck does not compare them. */
+  live?: string;
   /** The element that a call acts on, or its selector. Without an answer, it is inferred from the arguments. */
   target?: (call: ShownCall) => Element | string | null | undefined;
 }
@@ -33,6 +36,7 @@ const OPTIONS = z.strictObject({
   root: z.optional(z.custom<DomProbeOptions['root']>(isRoot, 'expected an element, a selector or a function')),
   secret: SELECTOR,
   ignore: SELECTOR,
+  live: SELECTOR,
   target: z.optional(callback<DomProbeOptions['target']>()),
 });
 
@@ -40,9 +44,16 @@ const OPTIONS = z.strictObject({
 export function domProbes(options: DomProbeOptions = {}): Probe[] {
   const checked = validate(OPTIONS, options, 'domProbes', 'invalid_options');
 
-  function pageFor({ isSecret }: ProbeContext): Page {
+  const fingerprints = new WeakMap<object, Json>();
+  const fingerprint = (result: unknown): unknown => fingerprints.get(result as object) ?? result;
+
+  async function read(context: ProbeContext, subjectOf: (reader: Reader, reading: Reading) => Subject): Promise<Json> {
     if (typeof document === 'undefined') throw new Error('There is no page here.');
-    return new Page(checked, isSecret);
+    const reader = await import('./reading.js');
+    const page = new Page(checked, context.isSecret);
+    const { result, fingerprint } = await reader.readPage(page, context, (reading) => subjectOf(reader, reading));
+    fingerprints.set(result, fingerprint);
+    return result;
   }
 
   function secrets(call: ShownCall, context?: Pick<ProbeContext, 'isSecret'>): ProbeSecrets {
@@ -58,14 +69,16 @@ export function domProbes(options: DomProbeOptions = {}): Probe[] {
       name: 'env_web_page_state',
       description: "Read the current page: its URL, controls and text, nearest to the call's target first.",
       parameters: {},
-      read: (_, context) => pageState(pageFor(context), context),
+      read: (_, context) => read(context, ({ wholePage }, reading) => wholePage(reading)),
+      fingerprint,
       secrets,
     }),
     defineProbe({
       name: 'env_web_find',
       description: 'Find elements of the current page by text, role or label.',
       parameters: { text: text(200), role: text(200), label: text(200) },
-      read: (criteria, context) => findElements(pageFor(context), criteria, context),
+      read: (criteria, context) => read(context, ({ search }, reading) => search(reading, criteria)),
+      fingerprint,
     }),
   ];
 }

@@ -3,7 +3,8 @@ import { throwIfAborted } from '../../common/deadline.js';
 import type { Page } from './page.js';
 
 const SLICE_MS = 25;
-const MAX_MS = 4000;
+/** A reading takes two walks, and the gate gives it 10 s. */
+const MAX_MS = 3500;
 
 function* subtree(page: Page, element: Element, direction: 1 | -1): Generator<Element> {
   if (direction > 0) yield element;

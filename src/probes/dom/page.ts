@@ -5,6 +5,8 @@ import { allScopes, attribute, childNodesOf, isElement, matches, parentOf, type 
 
 const NEVER_SHOWN = 'script,style,template,noscript,head,title,[data-sead-ignore]';
 
+const LIVE = '[role=timer],[role=log],[role=feed],[role=marquee],[data-sead-live]';
+
 /** Styled checkboxes and file pickers hide the input that holds their state. */
 const STYLED_AWAY = 'input:is([type=checkbox],[type=radio],[type=file])';
 
@@ -26,7 +28,7 @@ function joinChecked(ours: string, option: string, theirs: string | undefined): 
   return `${ours},${theirs}`;
 }
 
-function remembering<Key, Value>(compute: (key: Key) => Value): (key: Key) => Value {
+export function remembering<Key, Value>(compute: (key: Key) => Value): (key: Key) => Value {
   const known = new Map<Key, Value>();
   return (key) => {
     if (!known.has(key)) known.set(key, compute(key));
@@ -34,28 +36,31 @@ function remembering<Key, Value>(compute: (key: Key) => Value): (key: Key) => Va
   };
 }
 
-/** Whether an element, or any around it, matches. */
-function inside(selector: () => string): (element: Element | null) => boolean {
-  const test = remembering((element: Element | null): boolean => {
-    return element !== null && (matches(element, selector()) || test(parentOf(element)));
-  });
-  return test;
+/** Leaves out or rewords a part of what is rendered. */
+export interface Lens {
+  /** Whether the node is left out, with all that is in it. */
+  hides(node: Node): boolean;
+  wordsOf(node: Text): string;
 }
+
+const CLEAR: Lens = { hides: () => false, wordsOf: (node) => node.data };
 
 /** What may be seen of the page. It remembers what it has worked out, and so lasts for one reading. */
 export class Page {
-  readonly scopes: readonly Scope[];
   readonly secretSelector: string;
+  readonly liveSelector: string;
   readonly #ignoreSelector: string;
   #root: Element | undefined;
 
   constructor(
     readonly options: DomProbeOptions,
     readonly isSecretName: (field: string) => boolean,
+    readonly lens: Lens = CLEAR,
+    readonly scopes: readonly Scope[] = allScopes(),
   ) {
     this.secretSelector = joinChecked('[data-sead-secret]', 'secret', options.secret);
     this.#ignoreSelector = joinChecked(NEVER_SHOWN, 'ignore', options.ignore);
-    this.scopes = allScopes();
+    this.liveSelector = joinChecked(LIVE, 'live', options.live);
   }
 
   get root(): Element {
@@ -63,13 +68,22 @@ export class Page {
     return this.#root;
   }
 
-  readonly isIgnored = inside(() => this.#ignoreSelector);
-  readonly isMarkedSecret = inside(() => this.secretSelector);
-  readonly isInWhole = inside(() => WHOLE);
+  get isWhole(): boolean {
+    return this.root === document.documentElement;
+  }
 
-  readonly isInRoot = remembering((element: Element | null): boolean => {
-    return element !== null && (element === this.root || this.isInRoot(parentOf(element)));
-  });
+  /** Gives a test of whether an element, or any around it, passes `test`. */
+  inside(test: (element: Element) => boolean): (element: Element | null) => boolean {
+    const isInside = remembering((element: Element | null): boolean => {
+      return element !== null && (test(element) || isInside(parentOf(element)));
+    });
+    return isInside;
+  }
+
+  readonly isIgnored = this.inside((element) => matches(element, this.#ignoreSelector) || this.lens.hides(element));
+  readonly isMarkedSecret = this.inside((element) => matches(element, this.secretSelector));
+  readonly isInWhole = this.inside((element) => matches(element, WHOLE));
+  readonly isInRoot = this.inside((element) => element === this.root);
 
   readonly styleOf = remembering((element: Element) => {
     const { display, visibility } = getComputedStyle(element);
@@ -83,9 +97,13 @@ export class Page {
     return display === 'none' ? matches(element, STYLED_AWAY) : display !== '';
   }
 
+  *nodesOf(element: Element): Generator<Node> {
+    for (const node of childNodesOf(element)) if (!this.lens.hides(node)) yield node;
+  }
+
   /** What is inside a field is its value, and what is inside a secret is not looked at. */
   readonly childrenOf = remembering((element: Element): readonly Element[] => {
-    return this.#isClosed(element) ? [] : [...childNodesOf(element)].filter(isElement);
+    return this.#isClosed(element) ? [] : [...this.nodesOf(element)].filter(isElement);
   });
 
   /** From the root down to `element`, or to the field or secret around it. Undefined if it may not be seen. */

@@ -1,17 +1,15 @@
 import type { JsonObject } from '../../common/json.js';
 import { HIDDEN } from '../../common/secret-names.js';
 import { clip, Room } from '../bounds.js';
-import type { ProbeContext } from '../probe.js';
 import { describe, type Entry, shorten } from './entry.js';
 import { inPageOrder, visitOutward } from './outward.js';
 import type { Page } from './page.js';
-import { tidier } from './secret-fields.js';
-import { focusOf } from './target.js';
+import type { Reading, Subject } from './reading.js';
 
 const MAX_ELEMENTS = 300;
 const SNAPSHOT_LENGTH = 4000;
 
-/** Once the snapshot is full, how far to go on in search of controls. A count keeps two readings equal. */
+/** Once the snapshot is full, how far to go on in search of controls. */
 const MAX_FURTHER = 2000;
 
 /** Parameters that carry a sign-in, whatever the owner has marked. */
@@ -40,12 +38,10 @@ function lineOf({ tag, role, label, text, value, enabled, checked, selected, has
   return ['-', kind, ...words, ...shownValue, ...states.flatMap((state) => (state ? `[${state}]` : []))].join(' ');
 }
 
-export async function pageState(page: Page, { call, signal }: ProbeContext): Promise<JsonObject> {
-  const tidy = tidier(page);
-  const { targets, anchors } = focusOf(page, call);
+async function pageState({ page, tidy, focus: { targets, anchors }, signal }: Reading): Promise<JsonObject> {
   const frame = {
     url: shownUrl(page, tidy(location.href)),
-    title: clip(tidy(Reflect.get(Document.prototype, 'title', document)), 200),
+    ...(page.isWhole && { title: clip(tidy(Reflect.get(Document.prototype, 'title', document)), 200) }),
   };
   const room = new Room({ ...frame, elements: [], accessibility_snapshot: '', truncated: false });
   const elements = new Map<Element, Entry>();
@@ -68,5 +64,13 @@ export async function pageState(page: Page, { call, signal }: ProbeContext): Pro
     elements: inPageOrder(page, elements),
     accessibility_snapshot: inPageOrder(page, lines).join('\n'),
     truncated: !isWhole || snapshotLength > SNAPSHOT_LENGTH,
+  };
+}
+
+export function wholePage(reading: Reading): Subject {
+  return {
+    anchors: reading.focus.anchors,
+    reach: { all: 600, controls: 600 + MAX_FURTHER },
+    result: () => pageState(reading),
   };
 }

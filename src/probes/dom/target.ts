@@ -1,39 +1,51 @@
 import type { ShownCall } from '../probe.js';
+import { BUTTON, FIELD, LINK } from './kinds.js';
 import type { Page } from './page.js';
 import { byReference, bySelector, byWords, ownersTargets, pointersIn } from './pointers.js';
-import { focused, innermost } from './tree.js';
+import { ancestry, focused, innermost, matches } from './tree.js';
 import { withoutTypedText } from './typing.js';
 
 const MAX_ANCHORS = 3;
+const PRESSED_OR_FILLED = `input,${FIELD},${BUTTON},${LINK}`;
 
 export interface Focus {
   /** The elements that the call is known to name. */
   targets: Element[];
+  /** The targets; failing those, the controls that the call names by their words. */
+  actedOn: Element[];
   /** Where reading starts: at the targets, and at guesses. */
   anchors: Element[];
 }
 
-function whereTheUserIs(page: Page): Element[] {
-  const dialogs = bySelector(page, 'dialog[open],[role=dialog],[role=alertdialog]').reverse();
-  const inView = innermost((scope) => scope.elementFromPoint(innerWidth / 2, innerHeight / 2));
-  return [focused(), ...dialogs, inView].flatMap((element) => element ?? []);
+function firstShown(page: Page, elements: readonly Element[]): Element[] {
+  const shown = elements.find((element) => page.pathTo(element));
+  return shown ? (page.pathTo(shown) ?? []).slice(-1) : [];
 }
 
-export function focusOf(page: Page, call: ShownCall): Focus {
-  function firstShown(elements: readonly Element[]): Element[] {
-    const shown = elements.find((element) => page.pathTo(element));
-    return shown ? (page.pathTo(shown) ?? []).slice(-1) : [];
+/** Where the user was at the call's first reading, which is noted in `first`; and the dialog that is open now. */
+function whereTheUserIs(page: Page, first: { userPath: Element[] }): Element[] {
+  const dialog = firstShown(page, bySelector(page, 'dialog[open],[role=dialog],[role=alertdialog]').reverse());
+  if (first.userPath.length === 0) {
+    const inView = innermost((scope) => scope.elementFromPoint(innerWidth / 2, innerHeight / 2));
+    const places = [focused(), ...dialog, inView].flatMap((element) => element ?? []);
+    first.userPath = firstShown(page, places).flatMap(ancestry);
   }
+  return [...new Set([...firstShown(page, [...first.userPath, page.root]), ...dialog])];
+}
 
-  const owners = firstShown(ownersTargets(page, call));
-  if (owners.length > 0) return { targets: owners, anchors: owners };
+export function focusOf(page: Page, call: ShownCall, first: { userPath: Element[] }): Focus {
+  const owners = firstShown(page, ownersTargets(page, call));
+  if (owners.length > 0) return { targets: owners, actedOn: owners, anchors: owners };
 
   const pointers = pointersIn(withoutTypedText(call));
-  const referred = pointers.map((pointer) => firstShown(byReference(page, pointer)));
+  const referred = pointers.map((pointer) => firstShown(page, byReference(page, pointer)));
   const unresolved = pointers.filter((_, at) => referred[at]?.length === 0);
-  const anchors = [...referred.flat(), ...byWords(page, unresolved).flatMap(firstShown)].slice(0, MAX_ANCHORS);
+  const [targets, guesses] = [referred.flat(), byWords(page, unresolved).flatMap((found) => firstShown(page, found))];
+  const controls = guesses.flatMap((guess) => ancestry(guess).find((outer) => matches(outer, PRESSED_OR_FILLED)) ?? []);
+  const anchors = [...targets, ...guesses].slice(0, MAX_ANCHORS);
   return {
-    targets: referred.flat(),
-    anchors: anchors.length > 0 ? anchors : firstShown([...whereTheUserIs(page), page.root]),
+    targets,
+    actedOn: targets.length > 0 ? targets : controls.filter((control) => page.pathTo(control)),
+    anchors: anchors.length > 0 ? anchors : whereTheUserIs(page, first),
   };
 }

@@ -3,7 +3,7 @@
 import { HIDDEN } from '../../common/secret-names.js';
 import { BUTTON, FIELD, LINK } from './kinds.js';
 import type { Page } from './page.js';
-import { attribute, childNodesOf, isElement, matches, parentOf, tagOf } from './tree.js';
+import { attribute, isElement, matches, parentOf, tagOf } from './tree.js';
 
 const MAX_NODES = 2000;
 const INLINE = /^(inline|contents|ruby|table-cell)/;
@@ -29,12 +29,12 @@ export function textOf(page: Page, top: Element, extent: 'all' | 'own'): string 
   }
 
   function addChildren(parent: Element, inLink: boolean): void {
-    for (const node of childNodesOf(parent)) {
+    for (const node of page.nodesOf(parent)) {
       if (left-- <= 0) return;
       if (isElement(node)) {
         addElement(node, inLink);
       } else if (node.nodeType === Node.TEXT_NODE && page.styleOf(parent).isVisible) {
-        add((node as Text).data, inLink);
+        add(page.lens.wordsOf(node as Text), inLink);
       }
     }
   }

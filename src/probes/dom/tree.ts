@@ -7,7 +7,7 @@ export type Scope = Document | ShadowRoot;
 const MAX_ELEMENTS = 500_000;
 
 /** In a form, a field named `id` or `shadowRoot` takes the place of that property. */
-const native = <Key extends keyof Element>(node: Node, key: Key): Element[Key] =>
+export const native = <Key extends keyof Element>(node: Node, key: Key): Element[Key] =>
   Reflect.get(Element.prototype, key, node);
 
 export const isElement = (node: Node): node is Element => native(node, 'nodeType') === Node.ELEMENT_NODE;
@@ -39,6 +39,13 @@ export function parentOf(node: Element | Text): Element | null {
   if (!parent || isElement(parent)) return parent;
   if (native(parent, 'nodeType') !== Node.DOCUMENT_NODE) return (parent as ShadowRoot).host ?? null;
   return parent === document ? null : ((parent as Document).defaultView?.frameElement ?? null);
+}
+
+/** The element, then each one around it. */
+export function ancestry(element: Element | null): Element[] {
+  const elements: Element[] = [];
+  for (let step = element; step; step = parentOf(step)) elements.push(step);
+  return elements;
 }
 
 /** The document, then every open shadow root and same-origin frame in it. */

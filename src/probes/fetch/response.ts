@@ -1,11 +1,21 @@
 import { approximate } from '../../common/approximate.js';
-import { type JsonObject, tryParse } from '../../common/json.js';
+import { type Json, tryParse } from '../../common/json.js';
 import { linesWithoutSecrets } from '../../common/secret-text.js';
 import { clip, fit, lengthOf, RESULT_LENGTH } from '../bounds.js';
 import { decodeText } from '../decode.js';
 
 // Others may hold credentials, or change with each request and so make equal readings differ.
 const HEADERS = ['content-type', 'content-length', 'last-modified'];
+
+export const BINARY = '[binary]';
+
+export type Described = {
+  url: string;
+  status: number;
+  headers: Record<string, string>;
+  body?: Json;
+  truncated: boolean;
+};
 
 /** Stops one chunk past `maxBytes`, so that the caller can tell whether there was more. */
 async function readBeyond(body: ReadableStream<Uint8Array<ArrayBuffer>>, maxBytes: number): Promise<Uint8Array> {
@@ -26,7 +36,7 @@ export async function describeResponse(
   response: Response,
   maxBytes: number,
   isSecret: (field: string) => boolean,
-): Promise<JsonObject> {
+): Promise<Described> {
   const shown = [...response.headers].filter(([name]) => HEADERS.includes(name));
   const headers = Object.fromEntries(shown.map(([name, value]) => [name, clip(value, 100)]));
   const frame = { url: clip(url.href, 500), status: response.status, headers, truncated: false };
@@ -35,7 +45,7 @@ export async function describeResponse(
 
   const cut = bytes.length > maxBytes;
   const text = decodeText(bytes.subarray(0, maxBytes), /charset="?([\w-]+)/i.exec(headers['content-type'] ?? '')?.[1]);
-  if (text === undefined) return { ...frame, body: '[binary]', truncated: cut };
+  if (text === undefined) return { ...frame, body: BINARY, truncated: cut };
   const parsed = cut ? undefined : tryParse(text);
   const whole = parsed === undefined ? [...linesWithoutSecrets(text, isSecret)].join('\n') : approximate(parsed);
   const body = fit(whole, RESULT_LENGTH - lengthOf({ ...frame, body: '' }));
