@@ -1,1 +1,2 @@
 export { type ReviewDialogOptions, reviewDialog } from './review/dialog.js';
+export { auditTimeline, type TimelineElement } from './timeline/element.js';

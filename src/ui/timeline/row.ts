@@ -1,0 +1,119 @@
+// One call in the timeline: a line, which expands to all that was recorded.
+import { html, nothing, type TemplateResult } from 'lit/html.js';
+import { type CallSummary, STATUS_WORDS } from '../../audit/calls.js';
+import type { ReviewResult, Timings, Verdict } from '../../gate/verdict.js';
+import { modelName, probeReading } from '../parts/evidence.js';
+import { badge, type Icon } from '../parts/icons.js';
+import { jsonBlock, oneLine, visible } from '../parts/text.js';
+import { duration } from '../parts/words.js';
+
+const PREVIEW_LENGTH = 160;
+
+const ANSWERS: Record<ReviewResult['answer'], string> = {
+  released: 'Released',
+  declined: 'Refused',
+  unanswered: 'Nobody answered',
+  not_asked: 'Not put to a person again',
+};
+
+const PHASES: Record<keyof Timings, string> = {
+  totalMs: 'in all',
+  loadMs: 'loading',
+  queueMs: 'queueing',
+  judgeMs: 'judging',
+  reviewMs: 'in review',
+  recheckMs: 'rechecking',
+};
+
+function ruling({ decision, decidedBy, allowed, rule }: Verdict): { words: string; tone: string; icon: Icon } {
+  if (decidedBy === 'person') {
+    return {
+      words: `${allowed ? 'Released' : 'Refused'} by a person`,
+      tone: allowed ? 'person' : 'block',
+      icon: 'person',
+    };
+  }
+  if (decision === 'unavailable') return { words: 'Could not be checked', tone: 'warn', icon: 'alert' };
+  const by = decidedBy === 'model' ? 'the model' : rule ? `rule ${rule}` : 'a rule';
+  return decision === 'pass'
+    ? { words: `Passed by ${by}`, tone: 'pass', icon: 'tick' }
+    : { words: `Blocked by ${by}`, tone: 'block', icon: 'cross' };
+}
+
+function clock(time: string): string {
+  const date = new Date(time);
+  const isToday = date.toDateString() === new Date().toDateString();
+  return date.toLocaleString(undefined, { dateStyle: isToday ? undefined : 'medium', timeStyle: 'medium' });
+}
+
+function line({ decision: { verdict, time, shadow }, status }: CallSummary): TemplateResult {
+  const { words, tone, icon } = ruling(verdict);
+  const args = oneLine(verdict.call.arguments);
+  const preview = args.length > PREVIEW_LENGTH ? `${args.slice(0, PREVIEW_LENGTH)}…` : args;
+  return html`
+    <summary class=${tone}>
+      ${badge(icon)}
+      <code class="call"><b>${visible(verdict.call.tool)}</b> ${visible(preview)}</code>
+      <span class="ruling">
+        <b>${words}</b>
+        <span class=${status === 'may_have_run' ? 'tag warn' : ''}>${STATUS_WORDS[status]}</span>
+        ${shadow ? html`<span class="tag warn">shadow, not enforced</span>` : nothing}
+        ${verdict.model?.standIn ? html`<span class="tag warn">stand-in</span>` : nothing}
+      </span>
+      <time class="quiet" datetime=${time}>${clock(time)}</time>
+    </summary>`;
+}
+
+function reviewWords({ answer, by, reason }: ReviewResult): string {
+  return `${ANSWERS[answer]}${by ? ` by ${by}` : ''}${reason ? `: ${reason}` : ''}`;
+}
+
+function outcomeWords({ outcome, status }: CallSummary): string | undefined {
+  if (status === 'may_have_run') return 'None was recorded: the call is still running, or the page closed meanwhile.';
+  if (outcome?.status === 'not_run') return `Not run: ${outcome.error.message}`;
+  if (outcome?.status === 'threw') return `Threw after ${duration(outcome.ms)}: ${outcome.message}`;
+  return outcome && `Returned after ${duration(outcome.ms)}`;
+}
+
+function timingWords({ timings, rounds }: Verdict): string {
+  const phases = (Object.keys(PHASES) as (keyof Timings)[]).filter(
+    (phase) => phase === 'totalMs' || timings[phase] >= 0.5,
+  );
+  const spent = phases.map((phase) => `${duration(timings[phase])} ${PHASES[phase]}`).join(', ');
+  return rounds > 1 ? `${spent}. Judged ${rounds} times, as state changed.` : spent;
+}
+
+function particulars(call: CallSummary): TemplateResult {
+  const { verdict, versions, seq, conversation } = call.decision;
+  const { rationale, confidence } = call.explanation;
+  const { error, review, model, probes } = verdict;
+  const prose = (text: string | undefined): unknown => text && html`<p class="prose">${visible(text)}</p>`;
+  const codes = (named: object): unknown =>
+    Object.entries(named).map(
+      ([name, value]) => html`<code><span class="key">${visible(name)}</span> ${visible(String(value))}</code>`,
+    );
+  const facts: Record<string, unknown> = {
+    Call: html`<code><b>${visible(verdict.call.tool)}</b></code>${jsonBlock(verdict.call.arguments, 'Arguments')}`,
+    Rationale: rationale !== error?.message && prose(rationale),
+    Failure: error && prose(`${error.message} (${error.code})`),
+    Probes: probes.length > 0 && probes.map(probeReading),
+    Judge: model && html`<p>${modelName(model)} ${confidence === undefined ? nothing : `confidence ${confidence}`}</p>`,
+    Review: review && prose(reviewWords(review)),
+    Outcome: prose(outcomeWords(call)),
+    Timings: timingWords(verdict),
+    Versions: codes(versions),
+    Record: codes({ number: seq, call: call.id, conversation }),
+  };
+  const known = Object.entries(facts).filter(([, value]) => value);
+  return html`<dl>${known.map(([name, value]) => html`<dt>${name}</dt><dd>${value}</dd>`)}</dl>`;
+}
+
+export function callRow(call: CallSummary, isOpen: boolean, expand: (isOpen: boolean) => void): TemplateResult {
+  const toggle = (event: Event): void => expand((event.target as HTMLDetailsElement).open);
+  try {
+    return html`<li><details ?open=${isOpen} @toggle=${toggle}>${line(call)}${isOpen ? particulars(call) : nothing}</details></li>`;
+  } catch {
+    // One record that was tampered with must not take the others off the screen.
+    return html`<li class="fault block">Record ${call.decision.seq} is damaged. Verify the chain.</li>`;
+  }
+}

@@ -1,0 +1,66 @@
+// Finds one page of calls. It reads the trail from its end, a batch at a time, and keeps only what it will show.
+import { type CallSummary, summarizeCalls } from '../../audit/calls.js';
+import type { AuditRecord } from '../../audit/record.js';
+import type { AuditTrail } from '../../audit/trail.js';
+
+const PAGE_SIZE = 20;
+const FIRST_BATCH = 100;
+const LARGEST_BATCH = 2000;
+
+/** An empty value lets everything through. */
+export interface Filter {
+  decision: string;
+  decidedBy: string;
+  text: string;
+}
+
+export interface Page {
+  /** Newest first. */
+  calls: CallSummary[];
+  hasOlder: boolean;
+}
+
+async function* newestFirst(trail: AuditTrail, signal: AbortSignal): AsyncIterable<CallSummary> {
+  let before: number | undefined;
+  /** Outcomes and rationales whose decisions lie further back. */
+  let sequels: AuditRecord[] = [];
+  for (let limit = FIRST_BATCH; !signal.aborted; limit = Math.min(2 * limit, LARGEST_BATCH)) {
+    const batch = await trail.records({ before, limit });
+    const oldest = batch[0]?.seq;
+    // A trail that was tampered with may be numbered in a circle.
+    if (oldest === undefined || !(oldest < (before ?? Number.POSITIVE_INFINITY))) return;
+    const records = [...batch, ...sequels];
+    const calls = summarizeCalls(records);
+    yield* calls.toReversed();
+    const decided = new Set(calls.map(({ id }) => id));
+    sequels = records.filter((record) => record.type !== 'retention' && !decided.has(record.id));
+    before = oldest;
+  }
+}
+
+function matches({ id, decision: record, explanation }: CallSummary, { decision, decidedBy, text }: Filter): boolean {
+  const { verdict, conversation } = record;
+  if ((decision && verdict.decision !== decision) || (decidedBy && verdict.decidedBy !== decidedBy)) return false;
+  const words = text.toLowerCase().match(/\S+/g);
+  if (!words) return true;
+  const { call, review, error } = verdict;
+  const fields = [id, conversation, call?.tool, JSON.stringify(call?.arguments), explanation.rationale];
+  const searched = [...fields, review?.by, review?.reason, error?.message].join('\n').toLowerCase();
+  return words.every((word) => searched.includes(word));
+}
+
+/** `before` is the number of a record: newer decisions are left out. */
+export async function findCalls(
+  trail: AuditTrail,
+  filter: Filter,
+  before: number | undefined,
+  signal: AbortSignal,
+): Promise<Page> {
+  const calls: CallSummary[] = [];
+  for await (const call of newestFirst(trail, signal)) {
+    if ((before !== undefined && call.decision.seq >= before) || !matches(call, filter)) continue;
+    if (calls.length === PAGE_SIZE) return { calls, hasOlder: true };
+    calls.push(call);
+  }
+  return { calls, hasOlder: false };
+}
