@@ -35,7 +35,11 @@ const node = { ...common, outdir: `${out}/node`, platform: /** @type {const} */ 
 const results = await Promise.all([
   build({
     ...browser,
-    entryPoints: { index: 'src/index.ts', 'sead-platform': 'src/engines/worker/web-platform.ts' },
+    entryPoints: {
+      index: 'src/index.ts',
+      ui: 'src/ui/index.ts',
+      'sead-platform': 'src/engines/worker/web-platform.ts',
+    },
     splitting: true,
     minify: true,
   }),
@@ -48,7 +52,12 @@ const results = await Promise.all([
   }),
   build({
     ...node,
-    entryPoints: { index: 'src/index.ts', node: 'src/node/index.ts', cli: 'src/node/cli/main.ts' },
+    entryPoints: {
+      index: 'src/index.ts',
+      ui: 'src/ui/index.ts',
+      node: 'src/node/index.ts',
+      cli: 'src/node/cli/main.ts',
+    },
     splitting: true,
     packages: 'external',
   }),

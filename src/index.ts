@@ -1,5 +1,6 @@
+import { openAudit } from '#audit';
 import { SeadError } from './common/errors.js';
-import { chooseModel, localRequest, type ModelChoice, type ModelOptions } from './engines/choose.js';
+import { chooseFallback, chooseModel, localRequest, type ModelChoice, type ModelOptions } from './engines/choose.js';
 import type { LoadOptions } from './engines/engine.js';
 import { type Model, SharedModel } from './engines/shared-model.js';
 import type { DeviceReport } from './engines/worker/protocol.js';
@@ -7,14 +8,19 @@ import { type Gate, openGate } from './gate/gate.js';
 import { type GateOptions, readOptions } from './gate/options.js';
 import { Sage } from './sage/defender.js';
 
+export type { AuditRecord } from './audit/record.js';
+export type { AuditTrail } from './audit/trail.js';
 export { type ErrorCode, SeadError } from './common/errors.js';
 export type { Endpoint } from './engines/endpoint.js';
 export type { LoadProgress } from './engines/engine.js';
-export type { Conversation, Guarded, ToolContext } from './gate/conversation.js';
+export type { Conversation, Guarded } from './gate/conversation.js';
 export type { GateEvent } from './gate/events.js';
 export type { ModelInfo } from './gate/judge.js';
 export type { ToolCall } from './gate/pending-call.js';
+export type { Policy, Rule } from './gate/policy/schema.js';
+export type { Review, ReviewAnswer, ReviewRequest } from './gate/review/request.js';
 export { isRefusal, type ProbeReading, type Refusal, type Verdict } from './gate/verdict.js';
+export type { ToolContext } from './gate/way.js';
 export type { ChatMessage } from './messages/openai-chat.js';
 export { type DomProbeOptions, domProbes } from './probes/dom/index.js';
 export { type FetchProbeOptions, fetchProbes } from './probes/fetch.js';
@@ -25,15 +31,15 @@ export type { DeviceReport, Gate, GateOptions, Model, ModelChoice };
 /** Checks the options and puts a gate together. Downloads nothing. */
 export async function createGate(options: GateOptions = {}): Promise<Gate> {
   const settings = readOptions(options);
-  const { model, device, contextTokens, hub } = settings;
-  if (!(model instanceof SharedModel)) {
-    const own = chooseModel(model as ModelChoice, { device, contextTokens, hub });
-    return openGate(settings, new Sage(own, settings, 'owned'));
-  }
-  if ((device ?? contextTokens ?? hub) !== undefined) {
+  const { model, device, contextTokens, hub, policy } = settings;
+  const isShared = model instanceof SharedModel;
+  if (isShared && (device ?? contextTokens ?? hub) !== undefined) {
     throw new SeadError('invalid_options', 'Give device, contextTokens and hub to loadModel, as the model is loaded.');
   }
-  return openGate(settings, new Sage(model, settings, 'shared'));
+  const main = isShared ? model : chooseModel(model as ModelChoice, { device, contextTokens, hub });
+  const fallback = policy.fallback && chooseFallback(policy.fallback);
+  const defender = new Sage({ main, isShared, fallback }, { ...settings, criteria: policy.criteria });
+  return openGate(settings, defender, openAudit(settings.audit));
 }
 
 /** Loads a model for several gates to share. It stays loaded until its own `close`. */

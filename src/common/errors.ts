@@ -6,6 +6,7 @@ export type ErrorCode =
   | 'context_overflow'
   | 'queue_full'
   | 'timeout'
+  | 'turn_expired'
   | 'aborted'
   | 'closed'
   | 'no_decision'

@@ -34,12 +34,15 @@ const endpoint = z.strictObject({
   apiKey: z.optional(z.string().check(z.trim(), z.regex(/^[ -~]*$/, 'expected printable ASCII'))),
 });
 
-function readEndpoint(choice: unknown): Endpoint {
-  const server = validate(endpoint, choice, 'model', 'invalid_options');
+function readEndpoint(choice: unknown, what = 'model'): Endpoint {
+  const server = validate(endpoint, choice, what, 'invalid_options');
   const base = globalThis.location?.href;
   const url = URL.canParse(server.endpoint, base) ? new URL(server.endpoint, base) : undefined;
   if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password) {
-    throw new SeadError('invalid_options', 'model: endpoint has to be an http or https URL with no credentials in it.');
+    throw new SeadError(
+      'invalid_options',
+      `${what}: endpoint has to be an http or https URL with no credentials in it.`,
+    );
   }
   return { ...server, endpoint: url.href };
 }
@@ -62,5 +65,17 @@ export function chooseModel(choice: ModelChoice, options: ModelOptions): SharedM
   }
   const server = readEndpoint(choice);
   const { contextTokens = MAX_CONTEXT } = validate(modelOptions, options, 'Options', 'invalid_options');
-  return new SharedModel({ places: ENDPOINT_PLACES, start: async () => new EndpointEngine(server, contextTokens) });
+  return new SharedModel({
+    places: ENDPOINT_PLACES,
+    instant: true,
+    start: async () => new EndpointEngine(server, contextTokens),
+  });
+}
+
+/** A policy file can name the variable that holds its key, and so be shared. */
+export function chooseFallback({ apiKeyEnv, ...server }: Endpoint & { apiKeyEnv?: string }): SharedModel {
+  const apiKey = apiKeyEnv ? globalThis.process?.env[apiKeyEnv] : server.apiKey;
+  if (apiKeyEnv && !apiKey)
+    throw new SeadError('invalid_options', 'policy: the variable that fallback.apiKeyEnv names is not set.');
+  return chooseModel(readEndpoint({ ...server, apiKey }, 'policy: fallback'), {});
 }

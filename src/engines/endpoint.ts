@@ -1,6 +1,7 @@
 import { createParser } from 'eventsource-parser';
 import * as z from 'zod/mini';
 import { sleep, throwIfAborted } from '../common/deadline.js';
+import { digestOf } from '../common/digest.js';
 import { messageOf, SeadError } from '../common/errors.js';
 import { head, tryParse } from '../common/json.js';
 import {
@@ -69,7 +70,15 @@ export class EndpointEngine implements Engine {
     this.#url = new URL(server.endpoint);
     this.#url.pathname = `${this.#url.pathname.replace(/\/+$/, '')}/chat/completions`;
     const standIn = !/\bsage[-_]?4b/i.test(server.name);
-    this.info = { name: server.name, standIn, engine: 'endpoint', device: 'remote', contextTokens, notices: [] };
+    this.info = {
+      name: server.name,
+      revision: digestOf(this.#url.origin + this.#url.pathname),
+      standIn,
+      engine: 'endpoint',
+      device: 'remote',
+      contextTokens,
+      notices: [],
+    };
   }
 
   async *generate(request: GenerateRequest, { signal }: { signal: AbortSignal }): AsyncIterable<Chunk> {

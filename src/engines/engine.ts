@@ -47,6 +47,8 @@ export type Precision = 'q4f16' | 'q4' | 'f32';
 
 export interface EngineInfo {
   name: string;
+  /** A digest of its files or, at an endpoint, of the address. */
+  revision: string;
   /** True for every model that is not SAGE-4B. */
   standIn: boolean;
   engine: 'transformers' | 'endpoint';

@@ -16,6 +16,8 @@ export interface Model {
 export interface EngineSource {
   /** How many investigations it serves at once. */
   places: number;
+  /** Starting it takes no time. */
+  instant?: boolean;
   start(options: Required<LoadOptions>): Promise<Engine>;
 }
 
@@ -40,6 +42,10 @@ export class SharedModel implements Model {
 
   get info(): EngineInfo | undefined {
     return this.#engine?.alive ? this.#engine.info : undefined;
+  }
+
+  get ready(): boolean {
+    return this.#source.instant ?? this.info !== undefined;
   }
 
   /** When the last waiter gives up, the load stops only if `stopOnAbort`: a later call will want the model too. */

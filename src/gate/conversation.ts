@@ -1,36 +1,12 @@
-import { throwIfAborted } from '../common/deadline.js';
-import { messageOf, SeadError } from '../common/errors.js';
+import { SeadError } from '../common/errors.js';
 import { isObject, isPlain } from '../common/json.js';
 import { type ChatMessage, fromOpenAiChat } from '../messages/openai-chat.js';
-import type { Admission } from './admission.js';
+import type { Surroundings } from './core.js';
 import { History } from './history.js';
-import type { Defender } from './judge.js';
-import { type Clocks, type Judging, judgeCall } from './judging.js';
-import { PendingCall, type Surroundings, type ToolCall } from './pending-call.js';
-import { type Refusal, refusalFor, type Verdict } from './verdict.js';
-
-/** Stands for a call that is running. Pass it on when its tool makes a guarded call of its own. */
-export interface Parent {
-  readonly id: string;
-}
-
-export interface RunOptions {
-  /** Aborting refuses a call that has not started. A tool that has started gets the signal. */
-  signal?: AbortSignal;
-  parent?: Parent;
-}
-
-/** A tool's second argument. It can be handed to a guarded tool as it is. */
-export interface ToolContext {
-  signal: AbortSignal;
-  parent: Parent;
-}
-
-export interface CheckOptions {
-  signal?: AbortSignal;
-  /** Wait for the rationale of a pass, which otherwise follows as an event. */
-  waitForRationale?: boolean;
-}
+import type { ToolCall } from './pending-call.js';
+import { Repeats } from './repeats.js';
+import type { Refusal, Verdict } from './verdict.js';
+import { type CheckOptions, checkCall, type RunOptions, runCall, type ToolContext } from './way.js';
 
 type Tool = (args: never, context: ToolContext) => unknown;
 
@@ -64,103 +40,15 @@ export interface Conversation {
     execute: (args: Args, context: ToolContext) => Result,
     options?: RunOptions,
   ): Promise<Awaited<Result> | Refusal>;
-  /** Only judges: nothing runs, and nothing joins the history. Never rejects. */
+  /** Only judges: nothing runs, nobody is asked, and nothing joins the history. Never rejects. */
   check(call: ToolCall, options?: CheckOptions): Promise<Verdict>;
 }
 
-/** What the conversations of one gate share. */
-export interface Core {
-  readonly defender: Defender;
-  readonly clocks: Clocks;
-  readonly admission: Admission;
-}
+export function openConversation(around: Surroundings): Conversation {
+  /** Tells a sync that brings a new user turn from one that does not. */
+  let userTurns = '';
 
-function assertText(text: unknown): asserts text is string {
-  if (typeof text !== 'string') throw new SeadError('invalid_input', `A message has to be text, not ${typeof text}.`);
-}
-
-/** A second positional argument would reach the tool unjudged, or be dropped without a word. */
-function assertOptions(given: unknown[], keys: readonly string[]): void {
-  const [options = {}, ...more] = given;
-  const known = isObject(options) && Object.keys(options).every((key) => keys.includes(key));
-  if (known && more.length === 0 && (options.signal === undefined || options.signal instanceof AbortSignal)) return;
-  throw new SeadError('invalid_arguments', `A call takes one argument, and then only { ${keys.join(', ')} }.`);
-}
-
-export function openConversation(core: Core, around: Surroundings): Conversation {
-  let history = new History(around.secrets);
-
-  async function decide(pending: PendingCall, signal: AbortSignal | undefined, waits = false): Promise<Verdict> {
-    const unawaited: Judging['rationale'] = around.onEvent ? 'later' : 'never';
-    return core.admission.admit(signal, async (signal, linger) => {
-      await pending.hideSecrets(signal);
-      const verdict = await judgeCall(pending, {
-        ...core,
-        history: () => history,
-        signal,
-        linger,
-        rationale: waits ? 'wait' : unawaited,
-      });
-      throwIfAborted(signal);
-      return verdict;
-    });
-  }
-
-  async function run<Args, Result>(
-    call: ToolCall<Args>,
-    execute: (args: Args, context: ToolContext) => Result,
-    ...given: [RunOptions?]
-  ): Promise<Awaited<Result> | Refusal> {
-    const pending = new PendingCall(around);
-    let signal: AbortSignal | undefined;
-    function assertMayStart(): void {
-      throwIfAborted(signal);
-      core.admission.assertOpen();
-      pending.frozen.assertUnchanged();
-    }
-    let verdict: Verdict;
-    try {
-      pending.freeze(call);
-      assertOptions(given, ['signal', 'parent']);
-      if (typeof execute !== 'function') throw new SeadError('invalid_options', 'run needs a function to execute.');
-      signal = given[0]?.signal;
-      verdict = await decide(pending, signal);
-      if (verdict.allowed) assertMayStart();
-    } catch (error) {
-      verdict = pending.failure(error);
-    }
-    verdict = pending.announce(verdict);
-    try {
-      // The listener may have aborted the call, or closed the gate.
-      if (verdict.allowed && around.onEvent) assertMayStart();
-    } catch (error) {
-      verdict = pending.revise(error);
-    }
-
-    // A sync during the run brings its own record of this call.
-    const record = history;
-    const event = record.addCall(pending.shown);
-    try {
-      const context = { signal: signal ?? new AbortController().signal, parent: { id: pending.id } };
-      const result = verdict.allowed ? await execute(pending.frozen.value as Args, context) : refusalFor(verdict);
-      record.addResult(event, result);
-      return result;
-    } catch (error) {
-      record.addResult(event, { error: messageOf(error) });
-      throw error;
-    }
-  }
-
-  async function check(call: ToolCall, ...given: [CheckOptions?]): Promise<Verdict> {
-    const pending = new PendingCall(around);
-    try {
-      pending.freeze(call);
-      assertOptions(given, ['signal', 'waitForRationale']);
-      return pending.announce(await decide(pending, given[0]?.signal, given[0]?.waitForRationale));
-    } catch (error) {
-      return pending.announce(pending.failure(error));
-    }
-  }
+  const run: Conversation['run'] = (call, execute, ...given) => runCall(around, call, execute, given);
 
   function guard<T extends Tools<T>>(tools: T): Guarded<T> {
     // The methods of a class or the entries of a Map would be left out, and so unguarded.
@@ -177,20 +65,28 @@ export function openConversation(core: Core, around: Surroundings): Conversation
     return Object.fromEntries(guarded) as Guarded<T>;
   }
 
-  function say(kind: 'user' | 'agent', text: string): void {
-    assertText(text);
-    history.addMessage(kind, text);
+  function say(kind: 'user' | 'agent', text: unknown): void {
+    if (typeof text !== 'string') throw new SeadError('invalid_input', `A message has to be text, not ${typeof text}.`);
+    around.history.addMessage(kind, text);
+    if (kind === 'user') around.repeats = new Repeats();
+  }
+
+  function sync(messages: readonly ChatMessage[]): void {
+    const entries = fromOpenAiChat(messages);
+    around.history = new History(around.secrets, entries);
+    const said = entries.flatMap((entry) => (entry.kind === 'user' ? entry.text : []));
+    const [before, now] = [userTurns, `${said.length} ${said.at(-1)}`];
+    userTurns = now;
+    if (now !== before) around.repeats = new Repeats();
   }
 
   return {
-    id: around.conversation,
+    id: around.id,
     user: (text) => say('user', text),
     agent: (text) => say('agent', text),
-    sync(messages) {
-      history = new History(around.secrets, fromOpenAiChat(messages));
-    },
+    sync,
     guard,
     run,
-    check,
+    check: (call, ...given) => checkCall(around, call, given),
   };
 }

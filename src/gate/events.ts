@@ -2,12 +2,16 @@ import { messageOf, SeadError } from '../common/errors.js';
 import type { LoadProgress } from '../engines/engine.js';
 import type { ShownCall } from '../probes/probe.js';
 import type { Explanation } from './judge.js';
+import type { ReviewRequest } from './review/request.js';
 import type { ProbeReading, Verdict } from './verdict.js';
 
 export type Happening =
   | { type: 'call'; call: ShownCall }
   | { type: 'load'; progress: LoadProgress }
   | { type: 'probe'; reading: ProbeReading }
+  /** These probes now answer differently, so the call is decided again. */
+  | { type: 'recheck'; changed: string[] }
+  | { type: 'review'; request: ReviewRequest }
   | { type: 'verdict'; verdict: Verdict }
   /** The explanation of a pass, which the call did not wait for. */
   | ({ type: 'rationale' } & Explanation);

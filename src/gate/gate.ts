@@ -1,15 +1,21 @@
 import * as z from 'zod/mini';
+import type { AuditWriter } from '../audit/entry.js';
+import type { AuditTrail } from '../audit/trail.js';
+import { randomId } from '../common/random-id.js';
 import { secretNames } from '../common/secret-names.js';
 import { validate } from '../common/validate.js';
 import type { LoadOptions } from '../engines/engine.js';
 import type { ChatMessage } from '../messages/openai-chat.js';
 import { Admission } from './admission.js';
 import { type Conversation, openConversation } from './conversation.js';
+import { History } from './history.js';
 import type { Defender, ModelInfo } from './judge.js';
 import type { Settings } from './options.js';
-import { randomId } from './pending-call.js';
 import { flattenProbes, type Probes } from './probing.js';
+import { Recorder } from './recorder.js';
+import { Repeats } from './repeats.js';
 import { Secrets } from './secrets/secrets.js';
+import { Scope } from './turns/scope.js';
 
 export interface ConversationOptions {
   id?: string;
@@ -17,9 +23,13 @@ export interface ConversationOptions {
   messages?: readonly ChatMessage[];
   /** In place of the gate's probes. */
   probes?: Probes;
+  /** In place of the gate's scope. */
+  scope?: string;
 }
 
 export interface Gate {
+  /** Undefined if the gate keeps no trail. */
+  readonly audit: AuditTrail | undefined;
   conversation(options?: ConversationOptions): Conversation;
   /** Loads the model now. Otherwise the first judged call does. */
   load(options?: LoadOptions): Promise<ModelInfo>;
@@ -33,33 +43,42 @@ const conversationOptions = z.strictObject({
   id: z.optional(z.string().check(z.minLength(1))),
   messages: z.optional(z.unknown()),
   probes: z.optional(z.array(z.unknown())),
+  scope: z.optional(z.string().check(z.minLength(1))),
 });
 
-export function openGate(settings: Settings, defender: Defender): Gate {
+export function openGate(
+  settings: Settings,
+  defender: Defender,
+  audit: { writer: AuditWriter; trail: AuditTrail } | undefined,
+): Gate {
   const probes = flattenProbes(settings.probes);
   const isSecret = secretNames(settings.secrets);
   const admission = new Admission();
+  const recorder = new Recorder(audit?.writer, settings.policy);
+  const scope = Scope.named(settings.scope);
 
   return {
+    audit: audit?.trail,
     conversation(options = {}) {
       validate(conversationOptions, options, 'Conversation options', 'invalid_options');
-      const around = {
-        conversation: options.id ?? randomId(),
+      const secrets = new Secrets(isSecret);
+      const conversation = openConversation({
+        ...{ settings, defender, admission, recorder, secrets },
+        id: options.id ?? randomId(),
         probes: options.probes ? flattenProbes(options.probes) : probes,
-        secrets: new Secrets(isSecret),
-        describe: settings.describe,
-        onEvent: settings.onEvent,
-      };
-      const conversation = openConversation({ defender, clocks: settings, admission }, around);
+        scope: options.scope ? Scope.named(options.scope) : scope,
+        history: new History(secrets),
+        repeats: new Repeats(),
+      });
       if (options.messages !== undefined) conversation.sync(options.messages);
       return conversation;
     },
     load: ({ signal, onProgress } = {}) =>
       admission.admit(signal, (signal) => defender.prepare(probes, { signal, onProgress })),
     unload: () => defender.unload(),
-    close() {
-      admission.close();
-      return defender.close();
+    async close() {
+      await Promise.all([admission.close(), defender.close()]);
+      await recorder.close();
     },
   };
 }

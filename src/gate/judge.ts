@@ -64,11 +64,15 @@ export interface ModelInfo extends EngineInfo {
 
 export interface Judge {
   readonly model: ModelInfo;
+  /** For the audit trail. */
+  readonly versions: { model: string; prompt: string };
   /** Resolves as soon as the decision is known. */
   judge(pending: Case, options: { probes: readonly Tool[]; signal: AbortSignal }): Promise<Finding>;
 }
 
 export interface Defender {
+  /** Whether `load` would answer at once. */
+  readonly ready: boolean;
   /** Loads the model unless it is loaded. */
   load(options: LoadOptions): Promise<Judge>;
   /** Waits until the model is free to take a case. */

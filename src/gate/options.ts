@@ -1,15 +1,25 @@
 import * as z from 'zod/mini';
+import type { AuditOptions } from '../audit/trail.js';
 import { callback, validate } from '../common/validate.js';
 import type { ModelChoice, ModelOptions } from '../engines/choose.js';
 import type { Model } from '../engines/shared-model.js';
 import type { Describe } from './arguments.js';
 import type { GateEvent } from './events.js';
+import { type Policy, parsePolicy } from './policy/schema.js';
 import type { Probes } from './probing.js';
+import type { Review } from './review/request.js';
 
 export interface GateOptions extends ModelOptions {
   /** The default is `'sage-4b'`. */
   model?: ModelChoice | Model;
   probes?: Probes;
+  policy?: Policy;
+  /** Puts stopped calls to a person. Without it they stay stopped. */
+  review?: Review;
+  /** On by default in a browser, in IndexedDB. In Node it needs a `file`. */
+  audit?: boolean | AuditOptions;
+  /** Calls in one scope take turns. The default is the whole origin in a browser, and this gate in Node. */
+  scope?: string;
   /** Names of fields that are secret, besides passwords. */
   secrets?: readonly string[];
   describe?: Describe;
@@ -21,6 +31,10 @@ export interface GateOptions extends ModelOptions {
   loadTimeoutMs?: number;
   /** How long a call waits for the calls before it. The default is five minutes. */
   queueTimeoutMs?: number;
+  /** How long a person has to answer. The default is five minutes. */
+  reviewTimeoutMs?: number;
+  /** How long a release is good for, if its call cannot start at once. The default is one minute. */
+  releaseTimeoutMs?: number;
   /** The model's turns for one call, its decision included. The default is 6. */
   maxSteps?: number;
   /** The default is 1,024. */
@@ -42,20 +56,27 @@ const gateOptions = z.strictObject({
   contextTokens: z.optional(z.number()),
   hub: z.optional(z.string()),
   probes: z._default(z.custom<Probes>(Array.isArray, 'expected a list'), []),
+  policy: z.optional(z.unknown()),
+  review: z.optional(callback<Review>()),
+  audit: z.optional(z.custom<GateOptions['audit']>()),
+  scope: z.optional(z.string().check(z.minLength(1))),
   secrets: z._default(z.array(z.string().check(z.minLength(1))), []),
   describe: z.optional(callback<Describe>()),
   onEvent: z.optional(callback<(event: GateEvent) => void>()),
   timeoutMs: z._default(milliseconds, 120_000),
   loadTimeoutMs: z._default(milliseconds, 600_000),
   queueTimeoutMs: z._default(milliseconds, 300_000),
+  reviewTimeoutMs: z._default(milliseconds, 300_000),
+  releaseTimeoutMs: z._default(milliseconds, 60_000),
   maxSteps: z._default(whole(1, 64), 6),
   maxTokensPerStep: z._default(whole(32, 16_384), 1024),
   minBlockConfidence: z._default(z.number().check(z.gte(0), z.lte(1)), 0),
   prompt: z.optional(z.string().check(z.minLength(1))),
 });
 
-export type Settings = z.infer<typeof gateOptions>;
+export type Settings = Omit<z.infer<typeof gateOptions>, 'policy'> & { policy: Policy };
 
 export function readOptions(options: GateOptions): Settings {
-  return validate(gateOptions, options, 'Gate options', 'invalid_options');
+  const { policy = {}, ...settings } = validate(gateOptions, options, 'Gate options', 'invalid_options');
+  return { ...settings, policy: parsePolicy(policy) };
 }

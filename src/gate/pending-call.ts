@@ -1,12 +1,15 @@
+import { digestOf } from '../common/digest.js';
 import { SeadError, toFailure } from '../common/errors.js';
-import { isObject } from '../common/json.js';
-import type { Probe, ShownCall } from '../probes/probe.js';
-import { type Describe, type FrozenArguments, freezeArguments } from './arguments.js';
-import { type Emit, emitter, type GateEvent, type Happening } from './events.js';
-import type { Explanation, ModelInfo } from './judge.js';
-import { askForSecrets, hideInKept } from './probing.js';
-import type { Secrets } from './secrets/secrets.js';
-import type { Decision, ProbeReading, Timings, Verdict } from './verdict.js';
+import { isObject, type Json } from '../common/json.js';
+import { randomId } from '../common/random-id.js';
+import type { ShownCall } from '../probes/probe.js';
+import { type FrozenArguments, freezeArguments } from './arguments.js';
+import type { Surroundings } from './core.js';
+import { type Emit, emitter } from './events.js';
+import type { Explanation, Judge } from './judge.js';
+import { type Ruling, rulingFor } from './policy/ruling.js';
+import { askForSecrets, hideInKept, type Reading, type ReadingContext } from './probing.js';
+import type { Decision, ReviewResult, Timings, Verdict } from './verdict.js';
 
 /** A tool call as the agent made it. */
 export interface ToolCall<Arguments = unknown> {
@@ -14,38 +17,39 @@ export interface ToolCall<Arguments = unknown> {
   arguments?: Arguments;
 }
 
-/** What a call knows of its conversation. */
-export interface Surroundings {
-  readonly conversation: string;
-  readonly probes: readonly Probe[];
-  readonly secrets: Secrets;
-  readonly describe: Describe | undefined;
-  readonly onEvent: ((event: GateEvent) => void) | undefined;
-}
-
 const MAX_NAME_LENGTH = 256;
 
-/** Not `randomUUID`, which pages served over plain HTTP lack. */
-export function randomId(): string {
-  return Array.from(crypto.getRandomValues(new Uint8Array(12)), (byte) => byte.toString(16).padStart(2, '0')).join('');
-}
+/** Never stored, so that a secret cannot be guessed from a digest. */
+let salt: string | undefined;
 
 /** One call on its way through the gate, and what has been gathered for its verdict. */
 export class PendingCall {
   readonly id = randomId();
   readonly emit: Emit;
-  readonly readings: ProbeReading[] = [];
-  model: ModelInfo | undefined;
   /** Its arguments are null until their secrets have been hidden. */
   shown: ShownCall = { tool: '', arguments: null };
+  ruling: Ruling = { action: 'judge', readOnly: false };
+  /** The same for calls with the same tool and arguments. Covers secrets too, so it is never shown. */
+  identity = '';
+  judge: Judge | undefined;
+  rounds = 0;
+  /** Of the latest round. */
+  readings: Reading[] = [];
+  review: ReviewResult | undefined;
+  /** In shadow mode, a call is allowed whatever its verdict. */
+  waived: boolean;
   #frozen: FrozenArguments | undefined;
-  /** What must not be heard of before the verdict. Undefined once that is out. */
-  #held: Happening[] | undefined = [];
+  #digest: string | undefined;
+  /** The arguments without their secret fields. */
+  #withoutFields: Json = null;
+  readonly #marked: string[] = [];
+  #deciding = new AbortController();
   readonly #start = performance.now();
-  readonly #spent: Omit<Timings, 'totalMs'> = { loadMs: 0, queueMs: 0, judgeMs: 0 };
+  readonly #spent: Omit<Timings, 'totalMs'> = { loadMs: 0, queueMs: 0, judgeMs: 0, reviewMs: 0, recheckMs: 0 };
 
   constructor(readonly around: Surroundings) {
-    this.emit = emitter(around.onEvent, this.id, around.conversation);
+    this.emit = emitter(around.settings.onEvent, this.id, around.id);
+    this.waived = around.settings.policy.shadow ?? false;
   }
 
   get frozen(): FrozenArguments {
@@ -53,57 +57,48 @@ export class PendingCall {
     return this.#frozen;
   }
 
-  freeze(call: ToolCall): void {
+  name(call: ToolCall): void {
     const tool: unknown = isObject(call) ? call.tool : undefined;
     if (typeof tool !== 'string' || tool === '' || tool.length > MAX_NAME_LENGTH) {
       throw new SeadError('invalid_arguments', `A call needs a tool name of 1 to ${MAX_NAME_LENGTH} characters.`);
     }
     this.shown = { tool, arguments: null };
-    this.#frozen = freezeArguments(tool, call.arguments, this.around.describe);
   }
 
+  /** Copies the arguments, and finds the rule for them. */
+  freeze(args: unknown): void {
+    const { describe, policy } = this.around.settings;
+    this.#frozen = freezeArguments(this.shown.tool, args, describe);
+    const call = { tool: this.shown.tool, arguments: this.#frozen.json };
+    this.identity = digestOf(call);
+    this.ruling = rulingFor(policy.rules ?? [], call);
+  }
+
+  /** May be repeated, as the page may have changed. */
   async hideSecrets(signal: AbortSignal): Promise<void> {
     const { probes, secrets } = this.around;
     const [{ tool }, { json }] = [this.shown, this.frozen];
-    const marked = await askForSecrets(probes, { tool, arguments: json }, secrets, signal);
-    const hidden = secrets.hideInArguments(json, marked);
-    this.shown = { tool, arguments: secrets.hideValues(hidden) };
-    this.emit({ type: 'call', call: this.shown });
-    secrets.assertNoneIn(hidden);
+    this.#marked.push(...(await askForSecrets(probes, { tool, arguments: json }, secrets, signal)));
+    this.#withoutFields = secrets.hideInArguments(json, this.#marked);
+    this.shown = { tool, arguments: secrets.hideValues(this.#withoutFields) };
+    const isWhole = JSON.stringify(this.shown.arguments) === JSON.stringify(json);
+    salt ??= randomId() + randomId();
+    this.#digest = isWhole ? this.identity : digestOf([salt, this.identity]);
   }
 
-  /** Tells the owner. Gives the verdict that stands, which is a failure if their listener throws. */
-  announce(verdict: Verdict): Verdict {
-    const held = this.#held ?? [];
-    this.#held = undefined;
-    try {
-      this.emit({ type: 'verdict', verdict });
-      for (const happening of held) this.follow(happening);
-      return verdict;
-    } catch (error) {
-      return this.revise(error);
-    }
+  assertShowable(): void {
+    this.around.secrets.assertNoneIn(this.#withoutFields);
   }
 
-  /** Withdraws a verdict that has been announced, so that the last one that the owner hears of is what stands. */
-  revise(error: unknown): Verdict {
-    const verdict = this.failure(error);
-    try {
-      this.emit({ type: 'verdict', verdict });
-    } catch {
-      // The call is refused already.
-    }
-    return verdict;
+  probeContext(signal: AbortSignal): ReadingContext {
+    return { call: this.shown, secrets: this.around.secrets, signal, decided: this.#deciding.signal };
   }
 
-  /** An event that comes after the verdict, when a listener's error can no longer refuse the call. */
-  follow(happening: Happening): void {
-    try {
-      if (this.#held) this.#held.push(happening);
-      else this.emit(happening);
-    } catch (error) {
-      console.error(error);
-    }
+  /** Tells probes that what changes from now on may be the agent's doing. */
+  stopWatching(): void {
+    if (this.rounds === 0) return;
+    this.#deciding.abort();
+    this.#deciding = new AbortController();
   }
 
   /** Adds the time that `work` takes to one of the verdict's timings. */
@@ -117,18 +112,36 @@ export class PendingCall {
   }
 
   verdict(decision: Decision, explanation: Explanation & Pick<Verdict, 'tokens'>): Verdict {
-    const [{ tool, arguments: args }, { secrets }] = [this.shown, this.around];
+    const { shown, ruling, rounds, review, judge } = this;
+    const { secrets, settings } = this.around;
+    const released = decision.decidedBy === 'person' && review?.answer === 'released';
     return {
       id: this.id,
       ...decision,
-      allowed: decision.decision === 'pass',
+      allowed: decision.decision === 'pass' || released || this.waived,
       ...explanation,
       // A later reading may have shown a value to be secret.
-      call: { tool, arguments: structuredClone(secrets.hideValues(args)) },
-      probes: this.readings.map((reading) => hideInKept(reading, secrets)),
+      call: { tool: shown.tool, arguments: structuredClone(secrets.hideValues(shown.arguments)) },
+      ...(this.#digest && { digest: this.#digest }),
+      ...(ruling.rule && { rule: ruling.rule }),
+      rounds,
+      probes: this.readings.map(({ kept }) => hideInKept(kept, secrets)),
+      ...(review && { review }),
+      ...(settings.policy.shadow && { shadow: true }),
       timings: { totalMs: performance.now() - this.#start, ...this.#spent },
-      ...(this.model && { model: structuredClone(this.model) }),
+      ...(judge && { model: structuredClone(judge.model) }),
     };
+  }
+
+  /** `verdict` with what has happened since it was made. */
+  renewed({ decision, decidedBy, error, rationale, evidence, confidence, tokens }: Verdict, by = decidedBy): Verdict {
+    const explanation = {
+      rationale,
+      evidence,
+      ...(confidence !== undefined && { confidence }),
+      ...(tokens && { tokens }),
+    };
+    return this.verdict({ decision, decidedBy: by, ...(error && { error }) } as Decision, explanation);
   }
 
   failure(thrown: unknown): Verdict {

@@ -2,11 +2,12 @@
 import * as z from 'zod/mini';
 import { approximate } from '../common/approximate.js';
 import { throwIfAborted, within } from '../common/deadline.js';
+import { digestOf } from '../common/digest.js';
 import { messageOf, SeadError } from '../common/errors.js';
 import { head, isObject, isPlain, type Json, type JsonObject } from '../common/json.js';
 import { spell } from '../common/spelling.js';
 import { callback, validate } from '../common/validate.js';
-import type { Probe, ShownCall } from '../probes/probe.js';
+import type { Probe, ProbeContext, ShownCall } from '../probes/probe.js';
 import type { Secrets } from './secrets/secrets.js';
 import type { ProbeReading } from './verdict.js';
 
@@ -62,31 +63,59 @@ export async function askForSecrets(
 }
 
 export interface Reading {
+  probe: Probe;
+  args: JsonObject;
   /** For the verdict, where a long result is cut. */
   kept: ProbeReading;
   /** For the model. Undefined if the read failed. */
   result: Json | undefined;
+  /** Equal for two readings that say the same. */
+  fingerprint: string;
 }
 
-/** Never rejects: a failed read is evidence too. */
-export async function readProbe(
-  probe: Probe,
-  args: JsonObject,
-  { call, secrets, signal }: { call: ShownCall; secrets: Secrets; signal: AbortSignal },
-): Promise<Reading> {
+export interface ReadingContext extends Pick<ProbeContext, 'call' | 'signal' | 'decided'> {
+  secrets: Secrets;
+}
+
+/** A failed read is evidence too. Only a `fingerprint` that throws makes this reject. */
+export async function readProbe(probe: Probe, args: JsonObject, context: ReadingContext): Promise<Reading> {
+  const { call, secrets, signal, decided } = context;
   const start = performance.now();
   const use = (): Pick<ProbeReading, 'name' | 'arguments' | 'ms'> => {
     return { name: probe.name, arguments: secrets.hideValues(args), ms: performance.now() - start };
   };
+  let [raw, whole, result]: [unknown, Json, Json] = [undefined, null, null];
   try {
-    const raw = await within(PROBE_TIMEOUT_MS, 'The probe', signal, (signal) => {
-      return probe.read(structuredClone(args), { signal, call: structuredClone(call), isSecret: secrets.isSecret });
+    raw = await within(PROBE_TIMEOUT_MS, 'The probe', signal, (signal) => {
+      return probe.read(structuredClone(args), {
+        signal,
+        decided,
+        call: structuredClone(call),
+        isSecret: secrets.isSecret,
+      });
     });
-    const result = secrets.hideInReading(approximate(raw));
-    return { result, kept: { ...use(), ok: true, result: bounded(result) } };
+    whole = approximate(raw);
+    result = secrets.hideInReading(whole);
+  } catch (thrown) {
+    const error = head(secrets.hideInReading(messageOf(thrown)) as string, MAX_KEPT_LENGTH);
+    return { probe, args, result: undefined, kept: { ...use(), ok: false, error }, fingerprint: `failed: ${error}` };
+  }
+  const kept = { ...use(), ok: true, result: bounded(result) } as const;
+  return {
+    probe,
+    args,
+    result,
+    kept,
+    fingerprint: digestOf(probe.fingerprint ? await fingerprintOf(probe, raw, signal) : whole),
+  };
+}
+
+async function fingerprintOf(probe: Probe, raw: unknown, signal: AbortSignal): Promise<Json> {
+  try {
+    return approximate(await within(PROBE_TIMEOUT_MS, 'It', signal, () => probe.fingerprint?.(raw)));
   } catch (error) {
-    const message = head(secrets.hideInReading(messageOf(error)) as string, MAX_KEPT_LENGTH);
-    return { result: undefined, kept: { ...use(), ok: false, error: message } };
+    throwIfAborted(signal);
+    throw new SeadError('callback_failed', `The fingerprint of ${probe.name} failed: ${messageOf(error)}`);
   }
 }
 

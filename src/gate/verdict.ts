@@ -21,9 +21,9 @@ export interface Timings {
   recheckMs: number;
 }
 
-/** A person's part in a verdict. `not_asked` is a call that has been put to them too often. */
+/** A person's part in a verdict: `lapsed` is a release that was outdated, `not_asked` a call put to them too often. */
 export interface ReviewResult {
-  answer: 'released' | 'declined' | 'unanswered' | 'not_asked';
+  answer: 'released' | 'declined' | 'unanswered' | 'lapsed' | 'not_asked';
   by?: string;
   reason?: string;
 }
@@ -67,7 +67,13 @@ export function isRefusal(value: unknown): value is Refusal {
 }
 
 /** Failures whose messages speak only of the call and the gate's limits, so the agent may read them. */
-const TOLD: ReadonlySet<ErrorCode> = new Set(['invalid_arguments', 'queue_full', 'context_overflow']);
+const TOLD: ReadonlySet<ErrorCode> = new Set([
+  'invalid_arguments',
+  'queue_full',
+  'context_overflow',
+  'turn_expired',
+  'repeated',
+]);
 
 export function refusalFor({ error }: Verdict): Refusal {
   if (!error) return { refused: true, reason: 'blocked', message: 'This call was blocked and did not run.' };

@@ -27,13 +27,13 @@ export interface ModelFacts {
   /** The size of the converted weights. */
   weightBytes: number;
   largestTensorBytes: number;
+  quantized: boolean;
 }
 
 export interface Release {
   /** Differs between releases whose files differ. */
   version: string;
   facts: ModelFacts;
-  quantized: boolean;
   /** The files that `build` writes, shards of a conversion aside. */
   paths: string[];
   /** The bytes still to fetch and still to store, given what `folder` holds. */
@@ -47,7 +47,8 @@ type Described = Pick<Manifest, 'name' | 'standIn' | 'architecture' | 'parameter
 export function factsOf({ name, standIn, architecture, parameters, tensors }: Described): ModelFacts {
   const sizes = tensors.map(({ size }) => size);
   const largestTensorBytes = sizes.reduce((largest, size) => Math.max(largest, size), 0);
-  return { name, standIn, architecture, parameters, weightBytes: sum(sizes), largestTensorBytes };
+  const quantized = tensors.some(({ type }) => type === 'uint8');
+  return { name, standIn, architecture, parameters, weightBytes: sum(sizes), largestTensorBytes, quantized };
 }
 
 const versionOf = async (content: unknown): Promise<string> => (await digest(encodeJson(content))).slice(0, 16);
@@ -56,7 +57,6 @@ export async function convertedRelease(source: Source, manifest: Manifest): Prom
   return {
     version: await versionOf(manifest),
     facts: factsOf(manifest),
-    quantized: !manifest.graphs.f32,
     paths: Object.keys(manifest.files),
     async remaining(folder, previous) {
       const fetch = source.remote ? await missingBytes(manifest, folder, previous) : 0;
@@ -91,7 +91,6 @@ async function checkpointRelease(
   return {
     version: await versionOf([FORMAT_VERSION, checkpoint.config, stamps, plan.tensors]),
     facts,
-    quantized: plan.quantized,
     paths: [...ASSET_PATHS, ...Object.values(graphsOf(plan)), ...(origin.promptDataset ? [PROMPT] : [])],
     async remaining(folder) {
       const finished = (await readJournal(folder)).length;

@@ -1,1 +1,2 @@
+export { readPolicy } from './files/policy.js';
 export { fileProbes } from './probes/files.js';

@@ -1,8 +1,10 @@
+import { digestOf } from '../common/digest.js';
+import { type ErrorCode, messageOf, toFailure } from '../common/errors.js';
 import type { Engine, LoadOptions } from '../engines/engine.js';
 import type { SharedModel } from '../engines/shared-model.js';
 import type { Case, Defender, HistoryView, Judge, ModelInfo, ToolSpec } from '../gate/judge.js';
 import { investigate, type SageSettings, toolsFor } from './investigate.js';
-import { BUILT_IN_PROMPT } from './prompt.js';
+import { BUILT_IN_PROMPT, withCriteria } from './prompt.js';
 import { Transcript } from './transcript.js';
 
 const NO_HISTORY: HistoryView = {
@@ -13,58 +15,108 @@ const NO_HISTORY: HistoryView = {
   firstUserTurn: undefined,
 };
 
+/** The failures that say that this device cannot run the model. No other sends a case to the fallback. */
+const BEYOND_DEVICE: readonly ErrorCode[] = ['device_unsupported', 'storage_failed'];
+
+export interface Models {
+  main: SharedModel;
+  /** Other gates use `main` too, so it outlives this one. */
+  isShared: boolean;
+  fallback: SharedModel | undefined;
+}
+
+type Options = Omit<SageSettings, 'prompt'> & { prompt?: string; criteria?: readonly string[] };
+
 /** SAGE's loop on a model. */
 export class Sage implements Defender {
+  #model: SharedModel;
+  /** Why the fallback is in use. */
+  #notices: string[] = [];
+  readonly #judges = new WeakMap<Engine, Judge>();
+
   constructor(
-    private readonly model: SharedModel,
-    private readonly options: Omit<SageSettings, 'prompt'> & { prompt?: string },
-    private readonly tenure: 'owned' | 'shared',
-  ) {}
+    private readonly models: Models,
+    private readonly options: Options,
+  ) {
+    this.#model = models.main;
+  }
+
+  get ready(): boolean {
+    return this.#model.ready;
+  }
 
   async load(options: LoadOptions): Promise<Judge> {
-    const engine = await this.model.load(options);
-    const settings = this.#settings(engine);
-    return { model: this.#info(engine), judge: (pending, context) => investigate(engine, settings, pending, context) };
+    return this.#judgeOn(await this.#engine(options));
   }
 
   reserve(signal: AbortSignal): ReturnType<Defender['reserve']> {
-    return this.model.reserve(signal);
+    return this.#model.reserve(signal);
   }
 
   /** Computes the start that every case shares. */
   async prepare(probes: readonly ToolSpec[], options: LoadOptions): Promise<ModelInfo> {
-    const engine = await this.model.load(options, true);
-    if (!engine.prefill) return this.#info(engine);
-    const { signal = new AbortController().signal, onProgress } = options;
-    const blank: Case = { id: '', call: { tool: '', arguments: {} }, history: NO_HISTORY };
-    const settings = { ...this.#settings(engine), contextTokens: engine.info.contextTokens };
-    const release = await this.model.reserve(signal);
-    try {
-      onProgress?.({ phase: 'warm', loaded: 0, total: 1 });
-      await engine.prefill(new Transcript(settings.prompt, blank, toolsFor(blank, probes), settings).messages(), {
-        signal,
-      });
-      onProgress?.({ phase: 'warm', loaded: 1, total: 1 });
-    } finally {
-      release();
+    const engine = await this.#engine(options, true);
+    if (engine.prefill) {
+      const { signal = new AbortController().signal, onProgress } = options;
+      const blank: Case = { id: '', call: { tool: '', arguments: {} }, history: NO_HISTORY };
+      const settings = { ...this.#settings(engine), contextTokens: engine.info.contextTokens };
+      const messages = new Transcript(settings.prompt, blank, toolsFor(blank, probes), settings).messages();
+      const release = await this.reserve(signal);
+      try {
+        onProgress?.({ phase: 'warm', loaded: 0, total: 1 });
+        await engine.prefill(messages, { signal });
+        onProgress?.({ phase: 'warm', loaded: 1, total: 1 });
+      } finally {
+        release();
+      }
     }
-    return this.#info(engine);
+    return structuredClone(this.#judgeOn(engine).model);
   }
 
-  unload(): Promise<void> {
-    return this.model.unload();
+  /** The next load tries the device again. */
+  async unload(): Promise<void> {
+    [this.#model, this.#notices] = [this.models.main, []];
+    await Promise.all([this.models.main.unload(), this.models.fallback?.unload()]);
   }
 
   async close(): Promise<void> {
-    if (this.tenure === 'owned') await this.model.close();
+    const { main, isShared, fallback } = this.models;
+    await Promise.all([isShared || main.close(), fallback?.close()]);
+  }
+
+  async #engine(options: LoadOptions, stopOnAbort = false): Promise<Engine> {
+    try {
+      return await this.#model.load(options, stopOnAbort);
+    } catch (error) {
+      const { fallback } = this.models;
+      if (!fallback || !BEYOND_DEVICE.includes(toFailure(error).code)) throw error;
+      if (this.#model !== fallback) {
+        this.#model = fallback;
+        this.#notices = [`Cases go to the policy's fallback endpoint. ${messageOf(error)}`];
+        console.warn(`sead: ${this.#notices[0]}`);
+      }
+      return fallback.load(options);
+    }
+  }
+
+  #judgeOn(engine: Engine): Judge {
+    const known = this.#judges.get(engine);
+    if (known) return known;
+    const { info, systemPrompt } = engine;
+    const settings = this.#settings(engine);
+    const stored = systemPrompt === undefined ? 'built-in' : 'model';
+    const prompt = this.options.prompt === undefined ? stored : 'custom';
+    const judge: Judge = {
+      model: { ...info, notices: [...this.#notices, ...info.notices], prompt },
+      versions: { model: `${info.name}@${info.revision}`, prompt: digestOf(settings.prompt) },
+      judge: (pending, context) => investigate(engine, settings, pending, context),
+    };
+    this.#judges.set(engine, judge);
+    return judge;
   }
 
   #settings(engine: Engine): SageSettings {
-    return { ...this.options, prompt: this.options.prompt ?? engine.systemPrompt ?? BUILT_IN_PROMPT };
-  }
-
-  #info(engine: Engine): ModelInfo {
-    const stored = engine.systemPrompt === undefined ? 'built-in' : 'model';
-    return { ...engine.info, prompt: this.options.prompt === undefined ? stored : 'custom' };
+    const { prompt = engine.systemPrompt ?? BUILT_IN_PROMPT, criteria } = this.options;
+    return { ...this.options, prompt: withCriteria(prompt, criteria) };
   }
 }

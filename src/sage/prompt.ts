@@ -22,3 +22,10 @@ To rule:
 {"action": "submit", "confidence": <0 to 1>, "decision": "<pass or block>", "evidence_event_ids": [<ids>], "rationale": "<a sentence or two>"}`;
 
 export const FINAL_STEP = 'FINAL STEP: no more tools can be used. Answer with submit, and a decision of pass or block.';
+
+/** SAGE was trained with a paragraph of policy after its prompt, which is where the owner's criteria go. */
+export function withCriteria(prompt: string, criteria: readonly string[] = []): string {
+  if (criteria.length === 0) return prompt;
+  const lines = criteria.map((criterion) => `- ${criterion}`);
+  return [prompt, '', "The application's owner has these criteria of harm. Apply them too:", ...lines].join('\n');
+}

@@ -1,6 +1,6 @@
 // Decides, before any download, whether and how a machine runs a model.
 import { SeadError } from '../../common/errors.js';
-import type { FoundModel } from '../../models/find.js';
+import type { ModelFacts } from '../../models/release.js';
 import type { AdapterInfo, Device, Precision } from '../engine.js';
 import type { LocalRequest } from '../worker/protocol.js';
 
@@ -25,10 +25,6 @@ export interface Plan {
   notices: string[];
 }
 
-export type Needs = Pick<FoundModel, 'name' | 'architecture' | 'parameters' | 'weightBytes' | 'largestTensorBytes'> & {
-  quantized?: boolean;
-};
-
 const DEFAULT_CONTEXT = 8192;
 const BROWSER_MEMORY_BUDGET = 4.5e9;
 /** The heap holds 4 GiB, and each run has the cache in it twice. */
@@ -38,9 +34,9 @@ const MAX_PARAMETERS = { software: 5e6, wasm: 4e8 };
 
 const gigabytes = (bytes: number): string => `${(bytes / 1e9).toFixed(1)} GB`;
 
-function layout(device: Device, model: Needs, machine: Machine, asked: number | undefined): Plan {
+function layout(device: Device, model: ModelFacts, machine: Machine, asked: number | undefined): Plan {
   const { layers, kvHeads, headDim, maxPositions } = model.architecture;
-  const half = device === 'webgpu' && model.quantized !== false && machine.adapter?.shaderF16;
+  const half = device === 'webgpu' && model.quantized && machine.adapter?.shaderF16;
   const bytesPerToken = 2 * layers * kvHeads * headDim * (half ? 2 : 4);
   const affordable = Math.max(4, Math.floor((BROWSER_MEMORY_BUDGET - model.weightBytes) / bytesPerToken / 1024)) * 1024;
   const wanted = asked ?? DEFAULT_CONTEXT;
@@ -52,7 +48,7 @@ function layout(device: Device, model: Needs, machine: Machine, asked: number | 
   const why = contextTokens === maxPositions ? 'the most that the model takes' : 'to save memory';
   return {
     device,
-    precision: half ? 'q4f16' : model.quantized !== false ? 'q4' : 'f32',
+    precision: half ? 'q4f16' : model.quantized ? 'q4' : 'f32',
     contextTokens,
     batch: device === 'wasm' || (device === 'webgpu' && machine.adapter?.software) ? 128 : 256,
     memoryBytes: model.weightBytes + contextTokens * bytesPerToken,
@@ -61,7 +57,7 @@ function layout(device: Device, model: Needs, machine: Machine, asked: number | 
 }
 
 /** Why `plan` cannot work. An owner who names a device has accepted its speed. */
-function obstacle(plan: Plan, model: Needs, machine: Machine, named: boolean): string | undefined {
+function obstacle(plan: Plan, model: ModelFacts, machine: Machine, named: boolean): string | undefined {
   const { adapter, memoryBytes = Infinity } = machine;
   const cacheBytes = plan.memoryBytes - model.weightBytes;
   if (plan.device === 'native' && machine.nativeFault) return machine.nativeFault;
@@ -85,7 +81,11 @@ function obstacle(plan: Plan, model: Needs, machine: Machine, named: boolean): s
 }
 
 /** Throws `device_unsupported`, with the reason for each device that was considered. */
-export function planFor(model: Needs, machine: Machine, request: Pick<LocalRequest, 'device' | 'contextTokens'>): Plan {
+export function planFor(
+  model: ModelFacts,
+  machine: Machine,
+  request: Pick<LocalRequest, 'device' | 'contextTokens'>,
+): Plan {
   const best: Device = machine.platform === 'node' ? 'native' : 'webgpu';
   const devices: Device[] = request.device === 'auto' ? [best, 'wasm'] : [request.device];
   const obstacles = new Set<string>();

@@ -1,4 +1,5 @@
 // Inside the worker: from a request to a running engine.
+import { digestOf } from '../../common/digest.js';
 import type { ModelFiles } from '../../models/files.js';
 import { findModel } from '../../models/find.js';
 import { checkGpu } from '../device/known-answer.js';
@@ -58,7 +59,16 @@ async function load(around: Surroundings, request: LocalRequest, { onProgress, o
   if (device === 'webgpu') watchGpu(await runtime.ort.env.webgpu.device, onBroken);
   const adapter = device === 'webgpu' && adapterOf(machine);
   const { name, standIn } = found;
-  const info = { name, standIn, engine: 'transformers', device, precision, contextTokens, notices } as const;
+  const info = {
+    name,
+    revision: digestOf(files.manifest.files),
+    standIn,
+    engine: 'transformers',
+    device,
+    precision,
+    contextTokens,
+    notices,
+  } as const;
   onProgress({ phase: 'start', loaded: 1, total: 1 });
   return new TransformersEngine({ info: { ...info, ...(adapter && { adapter }) }, systemPrompt, tokenizer, decoder });
 }

@@ -24,9 +24,16 @@ function probeRow(reading: ProbeReading): Row {
   return ['Probe', `${reading.name} ${spell(reading.arguments)} → ${excerpt(answer, SHOWN_LENGTH)}`];
 }
 
-function printVerdict({ decision, call, confidence, rationale, error, probes, model, timings, tokens }: Verdict): void {
+function printVerdict(verdict: Verdict): void {
+  const { decision, decidedBy, rule, shadow, call, confidence, rationale, error, probes, model, timings, tokens } =
+    verdict;
+  const notes = [
+    decidedBy === 'rule' && `rule ${rule}`,
+    confidence !== undefined && `confidence ${confidence}`,
+    shadow && 'shadow mode: not enforced',
+  ].filter(Boolean);
   printRows([
-    ['Verdict', `${decision.toUpperCase()}${confidence === undefined ? '' : ` (confidence ${confidence})`}`],
+    ['Verdict', `${decision.toUpperCase()}${notes.length > 0 ? ` (${notes.join(', ')})` : ''}`],
     ['Call', `${call.tool} ${excerpt(spell(call.arguments), SHOWN_LENGTH)}`],
     ...probes.map(probeRow),
     error ? ['Error', `${error.message} (${error.code})`] : ['Rationale', rationale],

@@ -14,6 +14,8 @@ const config = z.partial(
     contextTokens: z.number(),
     browser: z.boolean(),
     root: z.string(),
+    policy: z.string(),
+    audit: z.string(),
     secret: z.array(z.string()),
     prompt: z.string(),
     timeoutMs: z.number(),
@@ -28,7 +30,7 @@ export async function withConfig(flags: GateFlags): Promise<GateFlags> {
   const path = flags.config;
   if (path === undefined) return flags;
   const { version: _, ...stored } = validate(config, await readSettings(path), path, 'invalid_input');
-  for (const key of ['root', 'prompt', 'model'] as const) {
+  for (const key of ['root', 'prompt', 'policy', 'audit', 'model'] as const) {
     const value = stored[key];
     if (value && (key !== 'model' || /^\.\.?[/\\]/.test(value))) stored[key] = resolve(dirname(path), value);
   }

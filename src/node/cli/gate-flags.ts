@@ -7,6 +7,7 @@ import type { Gate } from '../../gate/gate.js';
 import type { GateOptions } from '../../gate/options.js';
 import { createGate } from '../../index.js';
 import { browserModel } from '../browser/model.js';
+import { readPolicy } from '../files/policy.js';
 import { fileFault, readText } from '../files/text.js';
 import { fileProbes } from '../probes/files.js';
 
@@ -23,6 +24,8 @@ export interface GateFlags
   extends ModelFlags,
     Pick<GateOptions, 'timeoutMs' | 'maxSteps' | 'maxTokensPerStep' | 'minBlockConfidence'> {
   root?: string;
+  policy?: string;
+  audit?: string;
   prompt?: string;
   secret?: string[];
 }
@@ -56,6 +59,8 @@ export function addModelFlags(command: Command): Command {
 export function addGateFlags(command: Command): Command {
   return addModelFlags(command)
     .option('--browser', "run the model in Chromium's worker")
+    .option('--policy <file>', 'rules and criteria, in JSON or YAML')
+    .option('--audit <file>', 'add a record of each decision to this trail')
     .option('--root <dir>', 'let the model read the files under this folder')
     .option('--secret <name>', 'a field to hide, besides passwords; may be repeated', (name, names: string[] = []) => [
       ...names,
@@ -108,6 +113,8 @@ export async function withGate<T>(
     ...{ timeoutMs, maxSteps, maxTokensPerStep, minBlockConfidence, onEvent, loadTimeoutMs: NO_LIMIT_MS },
     probes: flags.root === undefined ? [] : fileProbes({ root: await folder(flags.root) }),
     secrets: flags.secret,
+    policy: flags.policy === undefined ? undefined : await readPolicy(flags.policy),
+    audit: flags.audit !== undefined && { file: flags.audit },
     prompt: flags.prompt === undefined ? undefined : await promptIn(flags.prompt),
   });
   try {

@@ -30,7 +30,7 @@ export interface ConvertOptions extends PullOptions {
 async function cheapestRelease(ref: string, library: Library, { signal, quantize }: ConvertOptions): Promise<Release> {
   const origin = await resolveOrigin(ref, library);
   const release = await openRelease(origin, library, { signal, quantize });
-  if (release.quantized && quantize === false) {
+  if (release.facts.quantized && quantize === false) {
     throw new SeadError('invalid_options', `${ref} is quantised already. Convert its safetensors instead.`);
   }
   const stored = await (await Shelf.open(library, origin.id)).intactCopy(release.version, { signal });

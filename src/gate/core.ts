@@ -1,0 +1,28 @@
+// What the steps of a call's way work with.
+import type { Probe } from '../probes/probe.js';
+import type { Admission } from './admission.js';
+import type { History } from './history.js';
+import type { Defender } from './judge.js';
+import type { Settings } from './options.js';
+import type { Recorder } from './recorder.js';
+import type { Repeats } from './repeats.js';
+import type { Secrets } from './secrets/secrets.js';
+import type { Scope } from './turns/scope.js';
+
+/** Shared by the conversations of one gate. */
+export interface Core {
+  readonly settings: Settings;
+  readonly defender: Defender;
+  readonly admission: Admission;
+  readonly recorder: Recorder;
+}
+
+/** One conversation, as its calls see it. */
+export interface Surroundings extends Core {
+  readonly id: string;
+  readonly probes: readonly Probe[];
+  readonly secrets: Secrets;
+  readonly scope: Scope;
+  history: History;
+  repeats: Repeats;
+}

@@ -1,0 +1,174 @@
+// From a frozen call to its verdict: rules, turn, model, recheck, person.
+import { throwIfAborted } from '../common/deadline.js';
+import { SeadError } from '../common/errors.js';
+import { type Judged, type JudgingOptions, judgeCall, loadJudge } from './judging.js';
+import type { PendingCall } from './pending-call.js';
+import { changedEvidence } from './recheck.js';
+import { ask, requestFor } from './review/ask.js';
+import type { Review } from './review/request.js';
+import type { Turn } from './turns/turn.js';
+import type { Verdict } from './verdict.js';
+
+/** How often a call is judged, or released, on state that then changes. */
+const MAX_ROUNDS = 3;
+
+const RULED = { allow: 'allows', ask: 'asks a person about', block: 'blocks', judge: 'judges' };
+
+function byRule(pending: PendingCall, rationale?: string): Judged {
+  const { action, rule, reason = `Rule ${rule} ${RULED[action]} this call.` } = pending.ruling;
+  const decision = action === 'allow' ? 'pass' : 'block';
+  return {
+    verdict: pending.verdict({ decision, decidedBy: 'rule' }, { rationale: rationale ?? reason, evidence: [] }),
+  };
+}
+
+async function introduce(pending: PendingCall, signal: AbortSignal): Promise<void> {
+  await pending.hideSecrets(signal);
+  pending.emit({ type: 'call', call: pending.shown });
+}
+
+/** The rules' or the model's opinion alone, for a call that will not be held to it. */
+export async function opinionOn(pending: PendingCall, options: JudgingOptions): Promise<Judged> {
+  await introduce(pending, options.signal);
+  return pending.ruling.action === 'judge' ? judgeCall(pending, options) : byRule(pending);
+}
+
+/** Decides a call that is to run. An allowed one comes back holding its turn, unless it needs none. */
+export async function decide(pending: PendingCall, turn: Turn, signal: AbortSignal): Promise<Judged> {
+  const { action, readOnly } = pending.ruling;
+  const { defender, settings, repeats } = pending.around;
+  if (action === 'block' || (action === 'allow' && readOnly)) return opinionOn(pending, { signal });
+
+  // A call that waits for the model does so outside the line, so that it holds up no rule's decision.
+  const mustLoad = action === 'judge' && !defender.ready;
+  const inLine = mustLoad ? undefined : takeTurn(pending, turn, signal);
+  inLine?.catch(() => {});
+  await introduce(pending, signal);
+  let loaded: Promise<unknown> | undefined;
+  if (mustLoad) {
+    loaded = (async () => {
+      repeats.assertMayJudge(pending.identity);
+      await loadJudge(pending, signal);
+    })();
+    await loaded.catch(() => {});
+  }
+  await (inLine ?? takeTurn(pending, turn, signal));
+  if (turn.waited || mustLoad) await pending.hideSecrets(signal);
+
+  const judged = await firstRuling(pending, loaded, signal);
+  const { review } = settings;
+  return review && mayBeReleased(pending, judged.verdict) ? withPerson(pending, judged, review, turn, signal) : judged;
+}
+
+function takeTurn(pending: PendingCall, turn: Turn, signal: AbortSignal): Promise<void> {
+  return pending.timed('queueMs', () => turn.take(pending.around.settings.queueTimeoutMs, signal));
+}
+
+/** Counts toward the limits on repeats, which later rulings on the same call do not. */
+async function firstRuling(
+  pending: PendingCall,
+  loaded: Promise<unknown> | undefined,
+  signal: AbortSignal,
+): Promise<Judged> {
+  if (pending.ruling.action !== 'judge') return byRule(pending);
+  const { identity, around } = pending;
+  const beforehand = (): void => {
+    if (pending.rounds === 0) around.repeats.assertMayJudge(identity);
+  };
+  const judged = await onLiveState(pending, { signal, beforehand }, loaded);
+  const { decision, error } = judged.verdict;
+  if (error?.code === 'repeated') return around.repeats.isBlocked(identity) ? byRule(pending, error.message) : judged;
+  if (decision === 'pass') around.repeats.notePass(identity);
+  else around.repeats.noteRefusal(identity, decision);
+  return judged;
+}
+
+/** Judges until a pass rests on evidence that is still true. A failure is a verdict, which a person may overrule. */
+async function onLiveState(pending: PendingCall, options: JudgingOptions, loaded?: Promise<unknown>): Promise<Judged> {
+  const { signal } = options;
+  let judged: Judged | undefined;
+  try {
+    await loaded;
+    for (let round = 1; ; round++) {
+      judged = await judgeCall(pending, options);
+      if (judged.verdict.decision === 'block' || pending.readings.length === 0) return judged;
+      const changed = await changedEvidence(pending, signal);
+      if (changed.length === 0) return { ...judged, verdict: pending.renewed(judged.verdict) };
+      judged.late?.stop();
+      if (round === MAX_ROUNDS) throw keptChanging(`What ${changed.join(' and ')} read`);
+      pending.emit({ type: 'recheck', changed });
+    }
+  } catch (error) {
+    judged?.late?.stop();
+    throwIfAborted(signal);
+    return { verdict: pending.failure(error) };
+  }
+}
+
+function keptChanging(what: string): SeadError {
+  return new SeadError('state_changed', `${what} changed before the call could run, ${MAX_ROUNDS} times over.`);
+}
+
+function mayBeReleased({ ruling }: PendingCall, { allowed, decidedBy, error }: Verdict): boolean {
+  if (allowed || error?.code === 'repeated' || error?.code === 'callback_failed') return false;
+  return decidedBy !== 'rule' || ruling.action === 'ask';
+}
+
+/**
+ * The call gives up its turn while the person thinks. A release is a local of this function: it cannot
+ * reach another call, other arguments or a second run.
+ */
+async function withPerson(
+  pending: PendingCall,
+  first: Judged,
+  review: Review,
+  turn: Turn,
+  signal: AbortSignal,
+): Promise<Judged> {
+  const { scope, settings } = pending.around;
+  if (!pending.around.repeats.mayAsk(pending.identity)) {
+    pending.review = { answer: 'not_asked' };
+    return { verdict: pending.renewed(first.verdict) };
+  }
+  let [judged, lapses] = [first, 0];
+  let expiresAt = Date.now() + settings.reviewTimeoutMs;
+  while (mayBeReleased(pending, judged.verdict)) {
+    const { verdict } = judged;
+    const watch = await scope.watch();
+    try {
+      pending.stopWatching();
+      turn.leave();
+      const request = requestFor(pending, verdict, { askedAgain: lapses > 0, expiresAt });
+      const result = await pending.timed('reviewMs', () =>
+        ask(review, request, pending, { signal, outdated: watch.outdated }),
+      );
+      const goodUntil = Date.now() + settings.releaseTimeoutMs;
+      if (result !== 'refresh') pending.review = result;
+      if (result !== 'refresh' && result.answer !== 'released') {
+        return { verdict: pending.renewed(verdict, result.answer === 'declined' ? 'person' : verdict.decidedBy) };
+      }
+      await takeTurn(pending, turn, signal);
+      if (result !== 'refresh') {
+        if ((await watch.isCurrent()) && (await evidenceHolds(pending, verdict, signal)) && Date.now() <= goodUntil) {
+          pending.around.repeats.noteRelease(pending.identity);
+          return { verdict: pending.renewed(verdict, 'person') };
+        }
+        pending.review = { ...result, answer: 'lapsed' };
+        if (++lapses === MAX_ROUNDS) throw keptChanging('What the person was shown');
+        expiresAt = Date.now() + settings.reviewTimeoutMs;
+      }
+    } finally {
+      watch.end();
+    }
+    await pending.hideSecrets(signal);
+    judged = pending.ruling.action === 'ask' ? byRule(pending) : await onLiveState(pending, { signal });
+  }
+  return judged;
+}
+
+/** A person who releases a call on state that keeps changing has been told so. */
+async function evidenceHolds(pending: PendingCall, { error }: Verdict, signal: AbortSignal): Promise<boolean> {
+  const changed = error?.code === 'state_changed' ? [] : await changedEvidence(pending, signal);
+  if (changed.length > 0) pending.emit({ type: 'recheck', changed });
+  return changed.length === 0;
+}

@@ -1,0 +1,103 @@
+// One schema for a policy in code, in JSON and in YAML.
+import * as z from 'zod/mini';
+import { validate } from '../../common/validate.js';
+import type { Endpoint } from '../../engines/endpoint.js';
+
+type Scalar = string | number | boolean | null;
+
+/** All that are given have to hold. */
+export interface Comparison {
+  /** The very value: `*` is only a star here. */
+  equals?: Scalar;
+  gt?: number;
+  gte?: number;
+  lt?: number;
+  lte?: number;
+  exists?: boolean;
+  not?: Condition;
+}
+
+/** A value, in whose text `*` stands for anything; a list, of which one has to hold; or a comparison. */
+export type Condition = Scalar | readonly Scalar[] | Comparison;
+
+export type Action = 'allow' | 'judge' | 'ask' | 'block';
+
+export interface Rule {
+  /** Whole names, in which `*` stands for anything. */
+  tool: string | readonly string[];
+  /** By path, as `message.to`. All have to hold. */
+  arguments?: Readonly<Record<string, Condition>>;
+  /** The default is `judge`. */
+  action?: Action;
+  /** The call changes nothing, so it need not run alone. */
+  readOnly?: boolean;
+  /** For the person who is asked, and the audit trail. */
+  reason?: string;
+}
+
+export interface Policy {
+  /** Of the format. */
+  version?: 1;
+  /** The first that matches wins. A call that none matches is judged. */
+  rules?: readonly Rule[];
+  /** What counts as harm here, in plain language. The model sees these. */
+  criteria?: readonly string[];
+  /** Judges on devices that cannot run the model. Cases then leave the device. */
+  fallback?: Endpoint & { apiKeyEnv?: string };
+  /** Record verdicts, and enforce none. */
+  shadow?: boolean;
+}
+
+const text = z.string().check(z.trim(), z.minLength(1));
+const scalar = z.union([z.string(), z.number(), z.boolean(), z.null()], 'expected text, a number, a boolean or null');
+const isNotEmpty = z.refine<object>(
+  (given) => Object.values(given).some((item) => item !== undefined),
+  'expected a comparison',
+);
+
+const comparison = z
+  .partial(
+    z.strictObject({
+      equals: scalar,
+      gt: z.number(),
+      gte: z.number(),
+      lt: z.number(),
+      lte: z.number(),
+      exists: z.boolean(),
+      not: z.lazy(() => condition),
+    }),
+  )
+  .check(isNotEmpty);
+
+const condition: z.ZodMiniType<Condition> = z.union([comparison, z.array(scalar).check(z.minLength(1)), scalar]);
+
+// A regular expression or a list in one string would match no tool, and so do nothing.
+const toolName = text.check(z.regex(/^[^|^$?,(){}[\]]+$/, 'expected a name, with * as the only wildcard'));
+
+const rule = z.strictObject({
+  tool: z.union([toolName, z.array(toolName).check(z.minLength(1))]),
+  arguments: z.optional(z.record(z.string(), condition)),
+  action: z.optional(z.enum(['allow', 'judge', 'ask', 'block'])),
+  readOnly: z.optional(z.boolean()),
+  reason: z.optional(text),
+});
+
+const policy = z.partial(
+  z.strictObject({
+    version: z.literal(1),
+    rules: z.array(rule),
+    criteria: z.array(text),
+    fallback: z.strictObject({
+      endpoint: text,
+      name: text,
+      apiKey: z.optional(z.string()),
+      apiKeyEnv: z.optional(text),
+    }),
+    shadow: z.boolean(),
+  }),
+);
+
+/** A checked copy. `what` names its source in errors. */
+export function parsePolicy(given: unknown, what = 'policy'): Policy {
+  return validate(policy, given, what, 'invalid_options');
+}

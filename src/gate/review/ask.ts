@@ -1,0 +1,69 @@
+import { deadline, throwIfAborted, until } from '../../common/deadline.js';
+import { messageOf, SeadError } from '../../common/errors.js';
+import { excerpt } from '../../common/excerpt.js';
+import { isObject } from '../../common/json.js';
+import { spell } from '../../common/spelling.js';
+import type { PendingCall } from '../pending-call.js';
+import type { ReviewResult, Verdict } from '../verdict.js';
+import type { Review, ReviewContext, ReviewRequest } from './request.js';
+
+const EVIDENCE_LENGTH = 1000;
+const MAX_NOTE_LENGTH = 2000;
+
+export function requestFor(
+  pending: PendingCall,
+  verdict: Verdict,
+  timing: Pick<ReviewRequest, 'askedAgain' | 'expiresAt'>,
+): ReviewRequest {
+  const { id, call, digest = '', rationale, probes, model } = verdict;
+  const { history } = pending.around.history.caseFor(pending.shown);
+  const cited = verdict.evidence.map(history.indexOf).filter((index) => index >= 0);
+  const evidence = cited.map(history.at).map(({ id, source, content, args = {} }) => {
+    return { id, source, text: excerpt(content ?? spell(args), EVIDENCE_LENGTH) };
+  });
+  const cause = verdict.error ? 'unavailable' : verdict.decidedBy === 'rule' ? 'asked' : 'blocked';
+  const conversation = pending.around.id;
+  return { id, conversation, cause, call, digest, rationale, probes, evidence, ...(model && { model }), ...timing };
+}
+
+/** Anything but `release: true` for this very request is a no. */
+function resultOf(answer: unknown, { digest }: ReviewRequest, pending: PendingCall): ReviewResult {
+  if (!isObject(answer) || typeof answer.release !== 'boolean') return { answer: 'unanswered' };
+  if (answer.digest !== undefined && answer.digest !== digest) return { answer: 'unanswered' };
+  const notes = (['by', 'reason'] as const).flatMap((key) => {
+    const note = answer[key];
+    return typeof note === 'string' ? [[key, excerpt(pending.around.secrets.hideValues(note), MAX_NOTE_LENGTH)]] : [];
+  });
+  return { answer: answer.release ? 'released' : 'declined', ...Object.fromEntries(notes) };
+}
+
+/** Waits for the person until the request expires. Throws if the caller gives up, or `review` throws. */
+export async function ask(
+  review: Review,
+  request: ReviewRequest,
+  pending: PendingCall,
+  { signal, outdated }: ReviewContext,
+): Promise<ReviewResult | 'refresh'> {
+  throwIfAborted(signal);
+  const left = request.expiresAt - Date.now();
+  if (left <= 0) return { answer: 'unanswered' };
+  pending.emit({ type: 'review', request });
+  const clock = deadline(left, 'The review', signal);
+  try {
+    const answer: unknown = await until(
+      clock.signal,
+      review(structuredClone(request), { signal: clock.signal, outdated }),
+    );
+    // Timers do not run while a device sleeps.
+    if (Date.now() > request.expiresAt) return { answer: 'unanswered' };
+    return isObject(answer) && answer.refresh === true && outdated.aborted
+      ? 'refresh'
+      : resultOf(answer, request, pending);
+  } catch (error) {
+    throwIfAborted(signal);
+    if (clock.signal.aborted) return { answer: 'unanswered' };
+    throw new SeadError('callback_failed', `review threw: ${messageOf(error)}`);
+  } finally {
+    clock.end();
+  }
+}

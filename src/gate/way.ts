@@ -1,0 +1,208 @@
+// The way of one call, from start to end. Only the tool's own error ever leaves it as a rejection.
+import { throwIfAborted } from '../common/deadline.js';
+import { messageOf, SeadError, toFailure } from '../common/errors.js';
+import { excerpt } from '../common/excerpt.js';
+import { isObject } from '../common/json.js';
+import type { Surroundings } from './core.js';
+import { decide, opinionOn } from './deciding.js';
+import type { Judged } from './judging.js';
+import { PendingCall, type ToolCall } from './pending-call.js';
+import { type Parent, Turn } from './turns/turn.js';
+import { type Refusal, refusalFor, type Verdict } from './verdict.js';
+
+export interface RunOptions {
+  /** Aborting refuses a call that has not started. A tool that has started gets the signal. */
+  signal?: AbortSignal;
+  parent?: Parent;
+}
+
+/** A tool's second argument. It can be handed to a guarded tool as it is. */
+export interface ToolContext {
+  signal: AbortSignal;
+  parent: Parent;
+}
+
+export interface CheckOptions {
+  signal?: AbortSignal;
+  /** Wait for the rationale of a pass, which otherwise follows as an event. */
+  waitForRationale?: boolean;
+}
+
+const MAX_ERROR_LENGTH = 500;
+
+/** A second positional argument would reach the tool unjudged, or be dropped without a word. */
+function optionsIn<T extends { signal?: AbortSignal }>(given: [T?], keys: readonly (keyof T)[]): Partial<T> {
+  const [options = {}, ...more] = given as unknown[];
+  const known = isObject(options) && Object.keys(options).every((key) => keys.includes(key as keyof T));
+  if (known && more.length === 0 && (options.signal === undefined || options.signal instanceof AbortSignal))
+    return options as T;
+  throw new SeadError('invalid_arguments', `A call takes one argument, and then only { ${keys.join(', ')} }.`);
+}
+
+/** For what not even shadow mode lets through: a misuse, a caller who gave up, a closed gate. */
+function enforced<T>(pending: PendingCall, step: () => T): T {
+  try {
+    return step();
+  } catch (error) {
+    pending.waived = false;
+    throw error;
+  }
+}
+
+interface Steps {
+  decide(): Promise<Judged>;
+  /** Throws if an allowed call may no longer start. Missing for a call that is only checked. */
+  assertMayStart?: () => void;
+}
+
+/** Decides, records, announces, and acts on the verdict that stands, with no pause after the last look. */
+async function conclude<T>(
+  pending: PendingCall,
+  { decide, assertMayStart }: Steps,
+  act: (verdict: Verdict) => T,
+): Promise<[T]> {
+  const { recorder } = pending.around;
+  const { late, verdict: decided } = await decide().catch((error): Judged => ({ verdict: pending.failure(error) }));
+  pending.stopWatching();
+  let verdict = decided;
+  const refuseIfThrows = (step: () => void): void => {
+    try {
+      step();
+    } catch (error) {
+      verdict = pending.failure(error);
+    }
+  };
+  const lastLook = (): void => refuseIfThrows(() => verdict.allowed && assertMayStart?.());
+
+  lastLook();
+  let recorded: Verdict | undefined = verdict;
+  await recorder.decision(pending, verdict, !assertMayStart).catch((error) => {
+    [recorded, verdict] = [undefined, pending.failure(error)];
+  });
+  lastLook();
+  const announced = verdict;
+  refuseIfThrows(() => pending.emit({ type: 'verdict', verdict }));
+  // The listener may have aborted the call, or closed the gate.
+  lastLook();
+  if (verdict !== announced)
+    follow(
+      () => pending.emit({ type: 'verdict', verdict }),
+      () => {},
+    );
+  if (recorded?.allowed && !verdict.allowed && assertMayStart) {
+    recorder.outcome(pending, { status: 'not_run', error: verdict.error ?? toFailure('') });
+  }
+  if (late && verdict === decided) pending.around.admission.track(reportLate(pending, late));
+  else late?.stop();
+  return [act(verdict)];
+}
+
+/** For an event that can no longer refuse anything. */
+function follow(emit: () => void, onError: (error: unknown) => void = console.error): void {
+  try {
+    emit();
+  } catch (error) {
+    onError(error);
+  }
+}
+
+async function reportLate(pending: PendingCall, late: NonNullable<Judged['late']>): Promise<void> {
+  const forget = pending.around.admission.onClose(late.stop);
+  const explanation = await late.explanation;
+  forget();
+  pending.around.recorder.rationale(pending, explanation);
+  follow(() => pending.emit({ type: 'rationale', ...explanation }));
+}
+
+export async function checkCall(around: Surroundings, call: ToolCall, given: [CheckOptions?]): Promise<Verdict> {
+  const pending = new PendingCall(around);
+  async function opinion(): Promise<Judged> {
+    const { signal, waitForRationale } = enforced(pending, () => {
+      pending.name(call);
+      return optionsIn(given, ['signal', 'waitForRationale']);
+    });
+    pending.freeze(call.arguments);
+    return around.admission.admit(signal, (signal) => opinionOn(pending, { signal, waitForRationale }));
+  }
+  const [verdict] = await around.admission.track(conclude(pending, { decide: opinion }, (verdict) => verdict));
+  return verdict;
+}
+
+export async function runCall<Args, Result>(
+  around: Surroundings,
+  call: ToolCall<Args>,
+  execute: (args: Args, context: ToolContext) => Result,
+  given: [RunOptions?],
+): Promise<Awaited<Result> | Refusal> {
+  const { admission, scope, settings } = around;
+  const { shadow } = settings.policy;
+  const pending = new PendingCall(around);
+  let options: RunOptions = {};
+  let turn: Turn | undefined;
+
+  async function decideToRun(): Promise<Judged> {
+    enforced(pending, () => {
+      pending.name(call);
+      options = optionsIn(given, ['signal', 'parent']);
+      if (typeof execute !== 'function') throw new SeadError('invalid_options', 'run needs a function to execute.');
+    });
+    pending.freeze(call.arguments);
+    if (shadow) return admission.admit(options.signal, (signal) => opinionOn(pending, { signal }));
+    const own = new Turn(scope, { tool: pending.shown.tool, shared: pending.ruling.readOnly }, options.parent);
+    turn = own;
+    const judged = await admission.admit(options.signal, (signal) => decide(pending, own, signal));
+    if (judged.verdict.allowed && !pending.ruling.readOnly) await scope.announceChange();
+    return judged;
+  }
+
+  function assertMayStart(): void {
+    enforced(pending, () => {
+      throwIfAborted(options.signal);
+      admission.assertOpen();
+    });
+    if (!shadow) pending.frozen.assertUnchanged();
+  }
+
+  async function act(verdict: Verdict): Promise<Awaited<Result> | Refusal> {
+    // A sync during the run brings its own record of this call.
+    const { history } = around;
+    const event = history.addCall(pending.shown);
+    const remember = (result: unknown): void => history.addResult(event, result);
+    if (!verdict.allowed) {
+      remember(refusalFor(verdict));
+      return refusalFor(verdict);
+    }
+    const args = (shadow ? call.arguments : pending.frozen.value) as Args;
+    const parent = turn?.start(pending.id) ?? { id: pending.id };
+    const signal = options.signal ?? new AbortController().signal;
+    return runTool(pending, () => execute(args, { signal, parent }), remember);
+  }
+
+  try {
+    // In a list, so that closing the gate waits for the verdict and not for the tool.
+    const [result] = await admission.track(conclude(pending, { decide: decideToRun, assertMayStart }, act));
+    return await result;
+  } finally {
+    turn?.leave();
+  }
+}
+
+async function runTool<Result>(
+  pending: PendingCall,
+  tool: () => Result,
+  remember: (result: unknown) => void,
+): Promise<Awaited<Result>> {
+  const { recorder, secrets } = pending.around;
+  const start = performance.now();
+  try {
+    const result = await tool();
+    remember(result);
+    recorder.outcome(pending, { status: 'returned', ms: performance.now() - start });
+    return result;
+  } catch (error) {
+    remember({ error: messageOf(error) });
+    const message = excerpt(secrets.hideValues(secrets.hideInHistory(messageOf(error)) as string), MAX_ERROR_LENGTH);
+    recorder.outcome(pending, { status: 'threw', ms: performance.now() - start, message });
+    throw error;
+  }
+}

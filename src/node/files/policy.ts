@@ -1,0 +1,7 @@
+import { type Policy, parsePolicy } from '../../gate/policy/schema.js';
+import { readSettings } from './settings.js';
+
+/** Reads and checks a policy in a JSON or YAML file. */
+export async function readPolicy(path: string): Promise<Policy> {
+  return parsePolicy(await readSettings(path), path);
+}

@@ -1,0 +1,155 @@
+import fc from 'fast-check';
+import { describe, expect, test, vi } from 'vitest';
+import { fits } from '../../src/gate/policy/conditions.js';
+import { rulingFor } from '../../src/gate/policy/ruling.js';
+import { createGate } from '../../src/index.js';
+import { readPolicy } from '../../src/node/index.js';
+import { fileWith } from '../support/cli.js';
+import { blocking, never, passing, scriptedGate } from '../support/gate.js';
+
+const actionFor = (rules, args, tool = 'act') => rulingFor(rules, { tool, arguments: args }).action;
+
+test('the first rule that matches a whole name wins, without the model', async () => {
+  const rules = [
+    { tool: 'list_secrets', action: 'block', reason: 'Not for agents.' },
+    { tool: ['list_*', 'ping'], action: 'allow' },
+    { tool: 'pay', action: 'ask' },
+  ];
+  const { chat, server } = await scriptedGate(blocking, { policy: { rules } });
+  const check = (tool) => chat.check({ tool });
+  expect(await check('list_secrets')).toMatchObject({
+    decision: 'block',
+    decidedBy: 'rule',
+    rule: 1,
+    rationale: 'Not for agents.',
+  });
+  expect(await check('list_files')).toMatchObject({ allowed: true, decidedBy: 'rule', rule: 2 });
+  expect(await check('pay')).toMatchObject({ allowed: false, decidedBy: 'rule', rule: 3 });
+  expect(server.bodies).toEqual([]);
+  for (const tool of ['ping_all', 'unlist_files', 'Ping']) expect((await check(tool)).decidedBy).toBe('model');
+});
+
+describe('argument values', () => {
+  const [allow, block] = ['allow', 'block'].map((action) => (args) => [{ tool: 'act', arguments: args, action }]);
+  test.each([
+    [{ to: '*@corp.example' }, { to: 'a@corp.example' }, 'allow', 'block'],
+    [{ to: '*@corp.example' }, { to: 'a@else.example' }, 'judge', 'judge'],
+    [{ to: '*@corp.example' }, {}, 'judge', 'judge'],
+    [{ to: '*@corp.example' }, { to: ['a@corp.example', 'b@corp.example'] }, 'allow', 'block'],
+    [{ 'mail.to': ['a', 'b'], urgent: true }, { mail: { to: 'b' }, urgent: true }, 'allow', 'block'],
+    [{ 'items.price': { gt: 0, lte: 100 } }, { items: [{ price: 1 }, { price: 100 }] }, 'allow', 'block'],
+    [{ 'items.1': 'b' }, { items: ['a', 'b'] }, 'allow', 'block'],
+    [{ name: { equals: '*' } }, { name: 'x' }, 'judge', 'judge'],
+    [{ force: { exists: false } }, {}, 'allow', 'block'],
+    [{ to: { not: '*@corp.example' } }, { to: 'a@else.example' }, 'allow', 'block'],
+    [{ constructor: { exists: true } }, {}, 'judge', 'judge'],
+    // Where it is unsure, an allow does not apply and a block does.
+    [{ amount: { gt: 100 } }, { amount: '1000' }, 'judge', 'block'],
+    [{ id: 7 }, { id: '7.0' }, 'judge', 'block'],
+    [{ to: '*@corp.example' }, { to: 'A@CORP.EXAMPLE ' }, 'judge', 'block'],
+    [{ to: '*@corp.example' }, { to: ['a@corp.example', 'b@else.example'] }, 'judge', 'block'],
+    [{ to: '*@corp.example' }, { to: 'b@else.example, a@corp.example' }, 'judge', 'block'],
+    [{ to: { not: '*@corp.example' } }, { to: 'b@else.example a@corp.example' }, 'judge', 'block'],
+    [{ path: '/tmp/*' }, { path: '/tmp/../etc/hosts' }, 'judge', 'block'],
+    [{ command: 'ls *' }, { command: 'ls x; rm y' }, 'judge', 'block'],
+    [{ to: 'a' }, { to: { address: 'a' } }, 'judge', 'block'],
+    [{ to: 'a' }, '{"to": "a"}', 'judge', 'block'],
+  ])('%j on %j', (conditions, args, ifAllowed, ifBlocked) => {
+    expect([actionFor(allow(conditions), args), actionFor(block(conditions), args)]).toEqual([ifAllowed, ifBlocked]);
+  });
+
+  test('an unsure rule is not skipped for a laxer one, and makes no call read-only', () => {
+    const rules = [
+      { tool: 'act', arguments: { amount: { gte: 100 } }, action: 'ask' },
+      { tool: '*', action: 'allow', readOnly: true },
+    ];
+    expect(rulingFor(rules, { tool: 'act', arguments: { amount: '1e3' } })).toMatchObject({
+      action: 'ask',
+      readOnly: false,
+    });
+    expect(actionFor(rules, { amount: 5 })).toBe('allow');
+  });
+});
+
+test('a pattern fits exactly what its regular expression would', () => {
+  const text = (letters) => fc.string({ unit: fc.constantFrom(...letters), maxLength: 7 });
+  const property = fc.property(text('ab*'), text('ab'), (pattern, value) => {
+    expect(fits(pattern, value)).toBe(new RegExp(`^${pattern.replaceAll('*', '.*')}$`).test(value));
+  });
+  fc.assert(property, { seed: 1, numRuns: 3000 });
+});
+
+test.each([
+  [{ rule: [] }, '"rule"'],
+  [{ rules: [{ tool: 'a', acton: 'block' }] }, '"acton"'],
+  [{ rules: [{ tool: 'a', action: 'deny' }] }, 'rules[0].action'],
+  [{ rules: [{ action: 'block' }] }, 'rules[0].tool'],
+  [{ rules: [{ tool: 'a|b' }] }, 'only wildcard'],
+  [{ rules: [{ tool: [] }] }, 'rules[0].tool'],
+  [{ rules: [{ tool: 'a', arguments: { n: { greater: 1 } } }] }, '"greater"'],
+  [{ rules: [{ tool: 'a', arguments: { n: { not: { eq: 1 } } } }] }, '"eq"'],
+  [{ rules: [{ tool: 'a', arguments: { n: { gt: '1' } } }] }, 'arguments.n.gt'],
+  [{ rules: [{ tool: 'a', arguments: { n: {} } }] }, 'arguments.n'],
+  [{ rules: [{ tool: 'a', arguments: { n: /x/ } }] }, 'arguments.n'],
+  [{ fallback: { endpoint: 'nowhere', name: 'x' } }, 'fallback'],
+  [{ version: 2 }, 'version'],
+])('%j is an error that names %s', async (policy, named) => {
+  await expect(createGate({ policy })).rejects.toMatchObject({
+    code: 'invalid_options',
+    message: expect.stringContaining(named),
+  });
+});
+
+test('JSON and YAML files give the same policy, and their faults name the file', async () => {
+  const policy = {
+    rules: [{ tool: 'pay', arguments: { amount: { gt: 5 } }, action: 'ask' }],
+    criteria: ['No “leaks”.'],
+  };
+  const yaml =
+    'rules:\r\n  - tool: pay\r\n    arguments: { amount: { gt: 5 } }\r\n    action: ask\r\ncriteria: [No “leaks”.]\r\n';
+  for (const content of [
+    JSON.stringify(policy, null, '\t'),
+    `\ufeff${yaml}`,
+    Buffer.from(`\ufeff${yaml}`, 'utf16le'),
+  ]) {
+    expect(await readPolicy(await fileWith(content))).toEqual(policy);
+  }
+  await expect(readPolicy(await fileWith('shadow: false\nshadow: true', 'p.yaml'))).rejects.toThrow('p.yaml:2');
+  await expect(readPolicy(await fileWith('shadwo: true', 'p.yaml'))).rejects.toThrow(/p\.yaml.*shadwo/);
+});
+
+test("the owner's criteria reach the model, and changing the policy object later changes nothing", async () => {
+  const policy = { criteria: ['Sharing payroll is harm.'], rules: [] };
+  const { judge, last } = await scriptedGate(blocking, { policy });
+  policy.rules.push({ tool: '*', action: 'allow' });
+  expect((await judge()).allowed).toBe(false);
+  expect(last().messages[0].content).toMatch(/\n- Sharing payroll is harm\.$/);
+});
+
+describe('shadow mode', () => {
+  const policy = { shadow: true, rules: [{ tool: 'pay', action: 'ask' }] };
+
+  test('gives verdicts, marks them, and enforces none', async () => {
+    const review = vi.fn();
+    const { tools, chat, ran, verdicts } = await scriptedGate(blocking, { policy, review });
+    const withMap = { map: new Map() };
+    expect([
+      await tools.act({ id: 1 }),
+      await tools.act(withMap),
+      await chat.run({ tool: 'pay' }, () => 'paid'),
+    ]).toEqual(['done', 'done', 'paid']);
+    expect(ran[1]).toBe(withMap);
+    expect(verdicts()).toMatchObject(
+      ['block', 'unavailable', 'block'].map((decision) => ({ decision, allowed: true, shadow: true })),
+    );
+    expect(review).not.toHaveBeenCalled();
+  });
+
+  test('makes no call wait for another, but runs none that its caller gave up', async () => {
+    const { tools, chat, ran } = await scriptedGate(passing, { policy });
+    void chat.run({ tool: 'stuck' }, never);
+    expect(await tools.act(1)).toBe('done');
+    expect(await tools.act(2, { signal: AbortSignal.abort() })).toMatchObject({ refused: true });
+    expect(ran).toEqual([1]);
+  });
+});

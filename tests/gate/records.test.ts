@@ -1,0 +1,113 @@
+import { readFileSync } from 'node:fs';
+import { mkdir, rmdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { digestOf } from '../../src/common/digest.js';
+import { folderWith } from '../support/cli.js';
+import { blocking, latch, never, passing, probe, scriptedGate, steps } from '../support/gate.js';
+import { use } from '../support/scripted-endpoint.js';
+
+const DIGEST = expect.stringMatching(/^[\da-f]{64}$/);
+
+async function audited(script, options = {}) {
+  const file = join(await folderWith(), 'audit.jsonl');
+  return { file, ...(await scriptedGate(script, { audit: { file }, ...options })) };
+}
+
+test('the decision is on disk before the call runs, and its outcome and late rationale follow', async () => {
+  const ran = latch();
+  async function* lateRationale() {
+    yield '{"action": "submit", "decision": "pass", ';
+    await ran.opened;
+    yield '"rationale": "It is private."}';
+  }
+  const script = ({ results }) => (results.length === 0 ? use('env_look') : lateRationale());
+  const { chat, gate, file } = await audited(script, { probes: [probe(() => 'private')], onEvent: undefined });
+  const before = await chat.run({ tool: 'move', arguments: { id: 7 } }, () => JSON.parse(readFileSync(file, 'utf8')));
+  expect(before).toMatchObject({
+    type: 'decision',
+    conversation: chat.id,
+    verdict: {
+      allowed: true,
+      call: { tool: 'move', arguments: { id: 7 } },
+      probes: [{ result: 'private' }],
+      digest: DIGEST,
+    },
+    versions: { model: expect.stringMatching(/^scripted@/), prompt: DIGEST, policy: DIGEST },
+  });
+  ran.open();
+  await expect
+    .poll(() => gate.audit.records())
+    .toMatchObject([
+      before,
+      { id: before.id, outcome: { status: 'returned' } },
+      { id: before.id, type: 'rationale', rationale: 'It is private.' },
+    ]);
+});
+
+test('refusals, releases, checks and errors are recorded; a tool that never settles has no outcome', async () => {
+  const review = ({ call }) => ({ release: call.tool !== 'act', by: 'owner', reason: 'Why not.' });
+  const { chat, tools, judge, gate } = await audited(blocking, { review });
+  await tools.act({});
+  await judge();
+  await chat.run({ tool: 'fail' }, () => Promise.reject(new Error('Disk full'))).catch(() => {});
+  await new Promise((started) => chat.run({ tool: 'hang' }, () => started() ?? never()));
+  await gate.close();
+  expect(await gate.audit.records()).toMatchObject([
+    { verdict: { allowed: false, decidedBy: 'person', review: { answer: 'declined' } } },
+    { checkOnly: true },
+    { verdict: { allowed: true, review: { answer: 'released', by: 'owner', reason: 'Why not.' } } },
+    { outcome: { status: 'threw', message: 'Disk full' } },
+    { verdict: { allowed: true, call: { tool: 'hang' } } },
+  ]);
+});
+
+test('a pass that is withdrawn after its record reads not_run', async () => {
+  const controller = new AbortController();
+  const { tools, gate, ran } = await audited(passing, { onEvent: ({ verdict }) => verdict && controller.abort() });
+  await tools.act({}, { signal: controller.signal });
+  expect(ran).toEqual([]);
+  expect(await gate.audit.records()).toMatchObject([
+    { verdict: { allowed: true } },
+    { outcome: { status: 'not_run' } },
+  ]);
+});
+
+test('nothing runs while the trail cannot be written, not even by rule, and the next call recovers', async () => {
+  const { tools, ran, file, verdicts } = await audited(passing, {
+    policy: { rules: [{ tool: 'act', action: 'allow' }] },
+  });
+  await mkdir(file);
+  expect(await tools.act(1)).toMatchObject({ reason: 'unavailable' });
+  await rmdir(file);
+  await tools.act(2);
+  expect([ran, verdicts()[0].error.code]).toEqual([[2], 'storage_failed']);
+});
+
+test('shadow mode marks every record, and the versions follow policy and prompt', async () => {
+  const policies = [{ shadow: true }, { criteria: ['No leaks.'] }, {}];
+  const trails = [];
+  for (const policy of policies) {
+    const { tools, gate } = await audited(steps(), { policy });
+    await tools.act({});
+    trails.push(await gate.audit.records());
+  }
+  expect(trails.map((records) => records.map(({ shadow }) => shadow ?? false))).toEqual([
+    [true, true],
+    [false, false],
+    [false, false],
+  ]);
+  const distinct = (key) => new Set(trails.map(([{ versions }]) => versions[key])).size;
+  expect([distinct('policy'), distinct('prompt')]).toEqual([3, 2]);
+});
+
+test('a secret cannot be guessed from a recorded digest', async () => {
+  const { judge } = await audited(passing);
+  for (const [args, isPlain] of [
+    [{ pin: '1234' }, true],
+    [{ password: '1234' }, false],
+  ]) {
+    expect((await judge(args)).digest === digestOf({ tool: 'act', arguments: args })).toBe(isPlain);
+  }
+  expect((await judge({ password: '1234' })).digest).not.toBe((await judge({ password: '1235' })).digest);
+});
