@@ -1,40 +1,34 @@
-import { type CallStatus, type DecisionRecord, statusOf } from '../../audit/calls.js';
+import { type CallStatus, statusOf } from '../../audit/calls.js';
 import type { AuditRecord } from '../../audit/record.js';
+
+interface OpenCall {
+  seq: number;
+  id: string;
+  tool: string;
+}
 
 /** Counts calls by status as their records stream by. It keeps only the calls that still lack an outcome. */
 export class Tally {
-  readonly #open = new Map<string, DecisionRecord>();
-  readonly #counts: Record<CallStatus, number> = {
-    returned: 0,
-    threw: 0,
-    not_run: 0,
-    may_have_run: 0,
-    refused: 0,
-    checked: 0,
-  };
+  readonly #open = new Map<string, OpenCall>();
+  readonly #ended = { returned: 0, threw: 0, not_run: 0, refused: 0, checked: 0 };
 
+  /** A forged record can match its hash and still lack a field. */
   add(record: AuditRecord): void {
     if (record.type === 'decision' && record.verdict) {
+      const { seq, id, verdict } = record;
       const status = statusOf(record);
-      if (status === 'may_have_run') this.#open.set(record.id, record);
-      else {
-        this.#open.delete(record.id);
-        this.#counts[status]++;
-      }
-    } else if (
-      record.type === 'outcome' &&
-      Object.hasOwn(this.#counts, record.outcome?.status) &&
-      this.#open.delete(record.id)
-    ) {
-      this.#counts[record.outcome.status]++;
+      if (status === 'may_have_run') this.#open.set(id, { seq, id, tool: verdict.call?.tool });
+      else this.#ended[status]++;
+    } else if (record.type === 'outcome' && Object.hasOwn(this.#ended, record.outcome?.status)) {
+      if (this.#open.delete(record.id)) this.#ended[record.outcome.status]++;
     }
   }
 
   get counts(): Record<CallStatus, number> {
-    return { ...this.#counts, may_have_run: this.#open.size };
+    return { ...this.#ended, may_have_run: this.#open.size };
   }
 
-  get withoutOutcome(): { seq: number; id: string; tool: string }[] {
-    return Array.from(this.#open.values(), ({ seq, id, verdict }) => ({ seq, id, tool: verdict.call?.tool }));
+  get withoutOutcome(): OpenCall[] {
+    return [...this.#open.values()];
   }
 }
