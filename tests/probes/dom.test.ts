@@ -80,6 +80,7 @@ describe('the page', () => {
     const options = { root: 'main', ignore: '.ad' };
     const result = await state({ options, call: { selector: '#a' } });
     expect(result.accessibility_snapshot).toBe('- text "Kept"\n- textbox');
+    expect(result).not.toHaveProperty('title');
     expect(await find({ text: 'Chat' }, { options })).toEqual([]);
     await expect(state({ options: { root: '#gone' } })).rejects.toThrow('not there');
     await expect(state({ options: { secret: '[[' } })).rejects.toThrow('secret: [[ is not a valid selector');

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, mkdtempSync, rmSync, symlinkSync, truncateSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, rmSync, symlinkSync, truncateSync, utimesSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import fc from 'fast-check';
@@ -30,6 +30,15 @@ beforeEach(() => {
 });
 
 afterEach(() => rmSync(outer, { recursive: true }));
+
+test('no reading depends on when a file was last opened', async () => {
+  const path = 'docs/notes.txt';
+  function readOpenedAt(seconds) {
+    utimesSync(join(root, path), seconds, 1000);
+    return Promise.all([stat({ path }), readFile({ path }), list({ path: 'docs' }), search({ query: 'two' })]);
+  }
+  expect(await readOpenedAt(2000)).toEqual(await readOpenedAt(3000));
+});
 
 test('reads, lists, stats and searches', async () => {
   expect(await readFile({ path: 'docs/notes.txt', start_line: '2', line_count: 1 })).toMatchObject({

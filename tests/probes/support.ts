@@ -29,11 +29,11 @@ const IN_PAGE = `
 `;
 
 /** Gives each test a fresh Chromium page, with the probes as globals. `api` answers under /api/. */
-export function usePage(api = (_request, response) => response.end()) {
+export function usePage(api = (_request, response) => response.end(), moreScript = '') {
   const session = {};
   let browser: Browser;
   beforeAll(async () => {
-    const script = await bundle(IN_PAGE);
+    const script = await bundle(IN_PAGE + moreScript);
     session.server = await serve((request, response) => {
       if (request.url.startsWith('/api/')) return api(request, response);
       const isScript = request.url === '/probes.js';

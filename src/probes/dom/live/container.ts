@@ -13,11 +13,18 @@ function unlike(nodes: readonly Node[], others: readonly Node[]): Node[] {
   return nodes.filter((node) => !texts.has(textIn(node)));
 }
 
+export interface Feed {
+  /** The kinds of its items: those that came or went more than once. */
+  readonly kinds: ReadonlySet<string>;
+  /** The kinds that it has dropped or drawn anew, no node of which can be expected to stay. */
+  readonly passingKinds: ReadonlySet<string>;
+}
+
 /** What has come and gone in one container, which may turn out to be a feed. */
-export class Container {
-  /** The kinds of items that it drops or draws anew, none of which can be expected to stay. */
+export class Container implements Feed {
+  readonly kinds = new Set<string>();
   readonly passingKinds = new Set<string>();
-  readonly #kinds = new Set<string>();
+  readonly #kindsSeen = new Set<string>();
   readonly #texts = new Set<string>();
   #shortest = Infinity;
   #longest = 0;
@@ -25,9 +32,11 @@ export class Container {
   /** Tells whether this change is a feed's: it keeps some items, and is no return to an earlier state. */
   advances({ added, removed, lengthBefore, length }: ItemsChange): boolean {
     const fresh = unlike(added, removed);
-    for (const node of fresh.length > 0 ? fresh : unlike(removed, added)) this.#kinds.add(kindOf(node));
+    for (const kind of new Set((fresh.length > 0 ? fresh : unlike(removed, added)).map(kindOf))) {
+      (this.#kindsSeen.has(kind) ? this.kinds : this.#kindsSeen).add(kind);
+    }
     for (const node of removed) {
-      if (this.#kinds.has(kindOf(node))) this.passingKinds.add(kindOf(node));
+      this.passingKinds.add(kindOf(node));
       this.#texts.add(textIn(node));
     }
     const isNew =

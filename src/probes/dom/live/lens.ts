@@ -3,7 +3,7 @@ import { FIELD } from '../kinds.js';
 import type { Lens, Page } from '../page.js';
 import { ancestry, isElement, matches, native, parentOf, tagOf } from '../tree.js';
 import { withoutClocks } from './clock.js';
-import { kindOf } from './container.js';
+import { type Feed, kindOf } from './container.js';
 import { type Lesson, recall } from './memory.js';
 import { withoutNumbers } from './numbers.js';
 import { nodeAt, type Place, partsOf } from './place.js';
@@ -30,7 +30,7 @@ function itemOf(page: Page, target: Element): Element {
 export class SteadyLens implements Lens {
   readonly #targetItems: readonly Element[];
   readonly #aroundTargets: ReadonlySet<Element>;
-  readonly #feeds = new Map<Node | null, ReadonlySet<string>>();
+  readonly #feeds = new Map<Node | null, Feed>();
   /** By parent, since a text node may be replaced while the page is being read. */
   readonly #textNotes = new Map<Node | null, { at: number | undefined; note: Note }[]>();
 
@@ -43,7 +43,7 @@ export class SteadyLens implements Lens {
     this.#targetItems = particular.map((target) => itemOf(page, target));
     this.#aroundTargets = new Set(particular.flatMap(ancestry));
     for (const { place, lesson } of recall(watch.started)) {
-      if (lesson.kind === 'feed') this.#addFeed(place, lesson.passingKinds);
+      if (lesson.kind === 'feed') this.#addFeed(place, lesson.feed);
       else this.#addTextNote(place, lesson);
     }
     for (const { place, count } of watch.restless) this.#addTextNote(place, { kind: 'restless', count });
@@ -52,9 +52,7 @@ export class SteadyLens implements Lens {
   hides(node: Node): boolean {
     if (isElement(node) && this.#aroundTargets.has(node)) return false;
     if (isElement(node) && matches(node, this.page.liveSelector)) return true;
-    const passingKinds = this.#feeds.get(native(node, 'parentNode'));
-    if (passingKinds && (this.watch.arrivals.has(node) || passingKinds.has(kindOf(node)))) return true;
-    return this.#leadsToTargetItem(parentOf(node as Element | Text));
+    return this.#isFeedItem(node) || this.#leadsToTargetItem(parentOf(node as Element | Text));
   }
 
   wordsOf(node: Text): string {
@@ -75,16 +73,22 @@ export class SteadyLens implements Lens {
     return withoutClocks(text, this.watch.started);
   }
 
-  #addFeed(place: Place, passingKinds: ReadonlySet<string>): void {
+  #addFeed(place: Place, feed: Feed): void {
     const node = nodeAt(place);
     const container = node && (isElement(node) ? node : (node as ShadowRoot).host);
     if (!container || this.#isWholePage(container)) return;
-    if (!this.#aroundTargets.has(container) && !this.#isInTargetItem(container)) this.#feeds.set(node, passingKinds);
+    if (!this.#aroundTargets.has(container) && !this.#isInTargetItem(container)) this.#feeds.set(node, feed);
   }
 
   #addTextNote({ holder, path }: Place, note: Note): void {
     const parent = nodeAt({ holder, path: path.slice(0, -1) });
     if (parent) this.#textNotes.set(parent, [...(this.#textNotes.get(parent) ?? []), { at: path.at(-1), note }]);
+  }
+
+  #isFeedItem(node: Node): boolean {
+    const feed = this.#feeds.get(native(node, 'parentNode'));
+    if (!feed?.kinds.has(kindOf(node))) return false;
+    return this.watch.arrivals.has(node) || feed.passingKinds.has(kindOf(node));
   }
 
   #isWholePage(element: Element): boolean {

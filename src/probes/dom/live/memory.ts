@@ -1,8 +1,8 @@
 // What was seen to change by itself is remembered for a while, so that later calls are judged once.
+import type { Feed } from './container.js';
 import type { Place } from './place.js';
 
-export type Lesson =
-  { kind: 'number'; words: string; position: number } | { kind: 'feed'; passingKinds: ReadonlySet<string> };
+export type Lesson = { kind: 'number'; words: string; position: number } | { kind: 'feed'; feed: Feed };
 
 const KEPT_MS = 60_000;
 

@@ -78,7 +78,10 @@ export class Watch {
     this.#containers.set(key, container);
     for (const node of change.added) this.arrivals.add(node);
     if (container.advances(change) && this.#keepsChanging(key)) {
-      remember(key, change.place, { kind: 'feed', passingKinds: container.passingKinds });
+      remember(key, change.place, {
+        kind: 'feed',
+        feed: { kinds: container.kinds, passingKinds: container.passingKinds },
+      });
     }
   }
 
