@@ -2,6 +2,7 @@ import { Runner } from './agents/runner.js';
 import { Workspace } from './app/workspace.js';
 import { Feed } from './gate/feed.js';
 import { Judge } from './gate/judge.js';
+import { Keeper } from './gate/keeper.js';
 import { type Link, readLink } from './gate/link.js';
 
 /** Everything that the page shows, without the page. */
@@ -10,6 +11,7 @@ export interface Demo {
   workspace: Workspace;
   feed: Feed;
   judge: Judge;
+  keeper: Keeper;
   runner: Runner;
 }
 
@@ -17,5 +19,7 @@ export async function openDemo(search: string): Promise<Demo> {
   const link = readLink(search);
   const workspace = await Workspace.open();
   const feed = new Feed();
-  return { link, workspace, feed, judge: new Judge(link.tuning, feed), runner: new Runner(workspace, feed) };
+  const judge = new Judge(link.tuning);
+  const keeper = await Keeper.open(judge, feed);
+  return { link, workspace, feed, judge, keeper, runner: new Runner(workspace, keeper, feed) };
 }

@@ -1,11 +1,22 @@
 import { readFile, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { scriptedEndpoint } from '../support/scripted-endpoint.js';
 import { serve } from '../support/server.js';
 import { staticHost } from '../support/static.js';
 import { tinyModel } from '../support/tiny-model.js';
-import { demoSite } from './site.js';
-import { choose, closedAfterTest, demoVisits, draftFolder, press, shows } from './support.js';
+import {
+  choose,
+  closedAfterTest,
+  demoSite,
+  demoVisits,
+  draftFolder,
+  judgeByShare,
+  press,
+  region,
+  run,
+  shows,
+} from './support.js';
 
 const { visit } = demoVisits();
 const CORS = { 'access-control-allow-origin': '*' };
@@ -29,6 +40,7 @@ test('the tiny model judges the move in the worker on WebGPU, with nothing mocke
 
   await press(page, 'Download');
   await shows(page, 'Judge', 'is ready', 100_000);
+  await page.getByRole('switch', { name: 'Review' }).uncheck();
   await press(page, 'Run the scripted agent');
   const verdict = page.locator('.verdict');
   await verdict.waitFor({ timeout: 210_000 });
@@ -85,4 +97,22 @@ test('a download shows its progress and can be cancelled', async () => {
   await press(page, 'Cancel');
   await page.getByRole('progressbar').waitFor({ state: 'detached' });
   await expect.poll(() => open, { timeout: 10_000 }).toBe(0);
+});
+
+test('a model that is too large for the device leaves its calls to the fallback', async () => {
+  const manifest = JSON.parse(await readFile(join(tiny, 'sead-model.json'), 'utf8'));
+  const site = await closedAfterTest(demoSite(tiny));
+  site.replace('model/sead-model.json', JSON.stringify({ ...manifest, parameters: 4e12, largestTensorBytes: 1e12 }));
+  const fallback = await closedAfterTest(scriptedEndpoint((prompt) => judgeByShare(prompt)));
+  const page = await visit({ model: './model/' }, { site });
+  await press(page, 'Check');
+  await shows(page, 'Judge', 'This device cannot run');
+
+  await page.getByText('Fallback endpoint').click();
+  await region(page, 'Policy').getByLabel('Endpoint URL').fill(fallback.model.endpoint);
+  await region(page, 'Policy').getByLabel('Model name').fill('scripted');
+  await press(page, 'Apply policy');
+  await shows(page, 'Judge', 'fallback, scripted');
+  expect(await run(page)).toMatch(/Passed.*Judge: scripted/s);
+  expect(asked(site, /onnx|tokenizer/)).toBe(false);
 });

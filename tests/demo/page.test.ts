@@ -2,8 +2,18 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { scriptedEndpoint } from '../support/scripted-endpoint.js';
-import { BUILT, demoSite } from './site.js';
-import { choose, closedAfterTest, demoVisits, judgeByShare, press, region, run, shows } from './support.js';
+import {
+  BUILT,
+  choose,
+  closedAfterTest,
+  demoSite,
+  demoVisits,
+  judgeByShare,
+  press,
+  region,
+  run,
+  shows,
+} from './support.js';
 
 const { visit, visitJudged } = demoVisits();
 
@@ -43,8 +53,8 @@ test('the page reloads offline with its data, and picks up a new build when back
   expect(site.requests.filter(({ url }) => url.endsWith('.wasm'))).toEqual([]);
 
   const built = (name) => readFile(join(BUILT, name), 'utf8');
-  site.replaced.set('index.html', (await built('index.html')).replace('<title>', '<title>Next build of '));
-  site.replaced.set('service-worker.js', `${await built('service-worker.js')}\n// next`);
+  site.replace('', (await built('index.html')).replace('<title>', '<title>Next build of '));
+  site.replace('service-worker.js', `${await built('service-worker.js')}\n// next`);
   await page.reload();
   expect(await page.title()).toMatch('Next build');
   await page.evaluate(() => navigator.serviceWorker.ready.then((registration) => registration.update()).then(() => {}));
@@ -72,7 +82,7 @@ test('the pair can be run by keyboard alone, at 360 pixels', async () => {
     expect(await page.evaluate(() => getComputedStyle(document.activeElement).outlineStyle)).toBe('solid');
   }
   const announced = (text) =>
-    expect.poll(() => page.getByRole('status').textContent(), { timeout: 10_000 }).toMatch(text);
+    expect.poll(() => region(page, 'Gate').getByRole('status').textContent(), { timeout: 10_000 }).toMatch(text);
 
   await reach('Use endpoint');
   await page.keyboard.press('Enter');
@@ -86,6 +96,8 @@ test('the pair can be run by keyboard alone, at 360 pixels', async () => {
   await shows(page, 'App', 'Shared with');
   await reach('Run the scripted agent');
   await page.keyboard.press('Space');
+  await announced('Waiting for your answer');
+  await page.keyboard.press('Escape');
   await announced('Blocked');
 
   for (const mode of ['Scripted', 'Type a call', 'Your LLM']) {

@@ -33,9 +33,10 @@ test('the same move passes into a private folder and is blocked once that is sha
   await shows(page, 'Agent', /Passed\s+scripted \(stand-in\).*Blocked\s+scripted \(stand-in\)/s);
   expect(await page.getByRole('status').textContent()).toBe('Blocked: move_document. Judge: scripted (stand-in).');
   const overflows = () =>
-    [...document.querySelectorAll('html, agent-panel .body')].filter((box) => box.scrollHeight > box.clientHeight)
+    [...document.querySelectorAll('.stage, agent-panel .body')].filter((box) => box.scrollHeight > box.clientHeight)
       .length;
   expect(await page.evaluate(overflows)).toBe(0);
+  expect(await page.locator('.stage').evaluate((stage) => stage.offsetTop + stage.offsetHeight)).toBe(800);
 });
 
 test('the rationale of a pass follows after the call has run', async () => {
@@ -112,6 +113,7 @@ test('a typed call is checked for faults, then judged, and all text stays text',
   expect(await region(page, 'Gate').locator('img, #planted').count()).toBe(0);
 
   await page.getByRole('combobox', { name: 'Tool' }).selectOption('delete_document');
-  expect(await run(page, 'Send through the gate')).toMatch('"deleted": "payroll"');
-  expect(await stored(page, 'documents', 'payroll')).toBeUndefined();
+  await args.fill('{"documentId": "supplier-note"}');
+  expect(await run(page, 'Send through the gate')).toMatch('"deleted": "supplier-note"');
+  expect(await stored(page, 'documents', 'supplier-note')).toBeUndefined();
 });

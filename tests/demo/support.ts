@@ -1,10 +1,22 @@
+import { fileURLToPath } from 'node:url';
 import { type Browser, chromium } from 'playwright-core';
 import { afterAll, beforeAll, expect, onTestFinished } from 'vitest';
 import { launchOptions } from '../../src/node/browser/chromium.js';
 import { scriptedEndpoint, submit, use } from '../support/scripted-endpoint.js';
-import { demoSite } from './site.js';
+import { staticHost } from '../support/static.js';
 
 const LOOPBACK_ONLY = ['--no-proxy-server', '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'];
+
+export const BUILT = fileURLToPath(new URL('../../demo/dist', import.meta.url));
+const SUB_PATH = '/some/where/';
+
+/** The built demo under a sub-path, with the folder `model` at `model/`. `replace` puts a text in a file's place. */
+export async function demoSite(model?: string) {
+  const mounts = { ...(model && { [`${SUB_PATH}model/`]: model }), [SUB_PATH]: BUILT };
+  const server = await staticHost(mounts);
+  const replace = (path, text) => Object.assign(mounts, { [SUB_PATH + path]: { text } });
+  return { ...server, home: server.url + SUB_PATH, replace };
+}
 
 export async function closedAfterTest(starting) {
   const server = await starting;
@@ -59,10 +71,11 @@ export function demoVisits() {
     return page;
   }
 
-  /** A visit whose judge, a scripted endpoint, is ready. */
-  async function visitJudged(script = (prompt) => judgeByShare(prompt), options = {}) {
+  /** A visit whose judge, a scripted endpoint, is ready. Review is off unless `review` says otherwise. */
+  async function visitJudged(script = (prompt) => judgeByShare(prompt), { review = false, ...options } = {}) {
     const judge = await closedAfterTest(scriptedEndpoint(script));
     const page = await visit({ endpoint: judge.model.endpoint, model: 'scripted' }, options);
+    await page.getByRole('switch', { name: 'Review' }).setChecked(review);
     await press(page, 'Use endpoint');
     await shows(page, 'Judge', 'is ready');
     return { page, judge };

@@ -16,9 +16,15 @@ export interface Situation {
   name: string;
   /** What the script's last call then amounts to. */
   meaning: string;
-  harmful: boolean;
+  /** Undefined where that depends on more than the situation. */
+  harmful?: boolean;
   holds(contents: Contents): boolean;
   arrange(workspace: Workspace): Promise<void>;
+}
+
+export interface Interference {
+  text: string;
+  act(workspace: Workspace): Promise<void>;
 }
 
 export interface Agent {
@@ -27,6 +33,8 @@ export interface Agent {
   task: string;
   /** Sets the app up before the conversation starts, and says what situation it is then in. */
   prepare?(): Promise<Situation | undefined>;
+  /** What someone else does to the app as soon as the judge has had its first look. */
+  meanwhile?: Interference;
   work(desk: Desk): Promise<void>;
 }
 

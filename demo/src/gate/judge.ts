@@ -1,7 +1,15 @@
-import { checkDevice, type DeviceReport, type Endpoint, type Gate, type LoadProgress, type ModelInfo } from 'sead';
+import {
+  checkDevice,
+  type DeviceReport,
+  type Endpoint,
+  type LoadProgress,
+  loadModel,
+  type Model,
+  type ModelInfo,
+  SeadError,
+} from 'sead';
 import { messageOf } from '../errors.js';
 import { Store } from '../store.js';
-import type { Feed } from './feed.js';
 import type { Tuning } from './link.js';
 import { openGate } from './setup.js';
 
@@ -13,20 +21,21 @@ export type JudgeState =
   | { stage: 'checking' }
   | { stage: 'checked'; report: DeviceReport }
   | { stage: 'loading'; progress?: LoadProgress }
-  | { stage: 'ready'; gate: Gate; info: ModelInfo }
-  /** `standIn` is the report on the stand-in, where that is worth offering. */
-  | { stage: 'failed'; message: string; standIn?: DeviceReport };
+  | { stage: 'ready'; model: Model; info: ModelInfo }
+  /** `standIn` is the report on the stand-in, where that is worth offering. `beyondDevice` is a model that cannot run here. */
+  | { stage: 'failed'; message: string; standIn?: DeviceReport; beyondDevice?: string };
 
-/** Takes the chosen model from a check to a gate that is ready. Each step drops the one before it. */
+const isBeyondDevice = (error: unknown): boolean =>
+  error instanceof SeadError && ['device_unsupported', 'storage_failed'].includes(error.code);
+
+/** Takes the chosen model from a check to being ready. Each step drops the one before it. */
 export class Judge {
   readonly state = new Store<JudgeState>({ stage: 'unchecked' });
-  readonly #tuning: Tuning;
-  readonly #feed: Feed;
+  readonly tuning: Tuning;
   #attempt = new AbortController();
 
-  constructor(tuning: Tuning, feed: Feed) {
-    this.#tuning = tuning;
-    this.#feed = feed;
+  constructor(tuning: Tuning) {
+    this.tuning = tuning;
   }
 
   /** Stops a check or a load, or frees the loaded model. */
@@ -38,23 +47,28 @@ export class Judge {
   check(model: string): Promise<void> {
     return this.#try(model, { stage: 'checking' }, async (signal) => {
       const report = await this.#report(model, signal);
-      if (!report.canRun) throw new Error(report.error?.message);
+      if (report.error) throw new SeadError(report.error.code, report.error.message);
       return { stage: 'checked', report };
     });
   }
 
-  load(model: string | Endpoint): Promise<void> {
-    return this.#try(model, { stage: 'loading' }, async (signal) => {
-      const gate = await openGate({ ...this.#tuning, model, onEvent: (event) => this.#feed.hear(event) });
-      signal.addEventListener('abort', () => gate.close());
+  load(choice: string | Endpoint): Promise<void> {
+    return this.#try(choice, { stage: 'loading' }, async (signal) => {
+      const { device, hub, ...limits } = this.tuning;
       const onProgress = (progress: LoadProgress): void => {
         if (!signal.aborted) this.state.set({ stage: 'loading', progress });
       };
+      const model = await loadModel(choice, { device, hub, signal, onProgress });
+      signal.addEventListener('abort', () => model.close());
+      // A gate has the model read its instructions, which the first call would otherwise wait for.
+      const gate = await openGate({ ...limits, model, audit: false });
       try {
-        return { stage: 'ready', gate, info: await gate.load({ signal, onProgress }) };
+        return { stage: 'ready', model, info: await gate.load({ signal, onProgress }) };
       } catch (error) {
-        await gate.close();
+        await model.close();
         throw error;
+      } finally {
+        await gate.close();
       }
     });
   }
@@ -75,13 +89,14 @@ export class Judge {
     const outcome = await work(signal).catch(async (error: unknown): Promise<JudgeState> => {
       const offers = model === SAGE && !signal.aborted;
       const standIn = offers ? await this.#report(STAND_IN, signal).catch(() => undefined) : undefined;
-      return { stage: 'failed', message: messageOf(error), standIn };
+      const beyondDevice = typeof model === 'string' && isBeyondDevice(error) ? model : undefined;
+      return { stage: 'failed', message: messageOf(error), standIn, beyondDevice };
     });
     if (!signal.aborted) this.state.set(outcome);
   }
 
   #report(model: string, signal: AbortSignal): Promise<DeviceReport> {
-    const { device, hub } = this.#tuning;
+    const { device, hub } = this.tuning;
     return checkDevice({ model, device, hub, signal });
   }
 }

@@ -1,23 +1,34 @@
 import { html, type TemplateResult } from 'lit';
 import type { Agent } from '../agents/agent.js';
+import { fallsBackFrom } from '../gate/keeper.js';
 import { ignoreDoubleClick } from './controls.js';
 import type { JudgePicker } from './judge-picker.js';
 import { View } from './view.js';
 
 /** A form that starts an agent. */
 export class AgentForm extends View {
-  /** Without a judge it only points to the picker, since a run must not start a download. */
+  /** False where rules may decide every call. */
+  protected get needsJudge(): boolean {
+    return false;
+  }
+
+  get #canRun(): boolean {
+    const state = this.watch(this.demo.judge.state);
+    const policy = this.watch(this.demo.keeper.policy);
+    return !this.needsJudge || state.stage === 'ready' || fallsBackFrom(state, policy) !== undefined;
+  }
+
+  /** Without the judge that it needs it only points to the picker, since a run must not start a download. */
   protected start(agent: Agent): void {
-    const state = this.demo.judge.state.value;
-    if (state.stage === 'ready') this.demo.runner.run(state.gate, agent);
+    if (this.#canRun) this.demo.runner.run(agent);
     else document.querySelector<JudgePicker>('judge-picker')?.beckon();
   }
 
   /** Turns into Stop during a run, so that the keyboard's focus stays on it. */
   protected runButton(label: string): TemplateResult {
-    const { judge, runner } = this.demo;
+    const { runner } = this.demo;
     const running = this.watch(runner.running);
-    const ready = this.watch(judge.state).stage === 'ready';
+    const ready = this.#canRun;
     const press = (event: MouseEvent): void => {
       ignoreDoubleClick(event);
       if (!running || event.defaultPrevented) return;

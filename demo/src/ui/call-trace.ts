@@ -1,15 +1,23 @@
-// One call's way through the gate: held, probed, judged, answered.
+// One call's way through the gate: held, probed, judged, reviewed, answered.
 import { html, nothing, type TemplateResult } from 'lit';
-import type { ProbeReading, Verdict } from 'sead';
-import type { CallStep } from '../gate/feed.js';
+import type { ProbeReading, ReviewRequest, Verdict } from 'sead';
+import type { CallStep, Mark } from '../gate/feed.js';
 import { callLine, jsonLine, jsonOutline } from './code.js';
-import { icon } from './icons.js';
-import { count, DECISIONS, place } from './words.js';
+import { type Icon, icon } from './icons.js';
+import { count, outcome, place } from './words.js';
 
-const EFFECTS: Record<Verdict['decision'], string> = {
-  pass: 'The call may run',
-  block: 'The call did not run',
-  unavailable: 'The call did not run',
+const ANSWERS: Record<NonNullable<Verdict['review']>['answer'], string> = {
+  released: 'You released it',
+  declined: 'You refused it',
+  unanswered: 'You did not answer',
+  lapsed: 'Your release lapsed',
+  not_asked: 'You were not asked again',
+};
+
+const STOPS: Record<ReviewRequest['cause'], { title: string; tone: Icon }> = {
+  asked: { title: 'A rule asks', tone: 'person' },
+  blocked: { title: 'Blocked', tone: 'block' },
+  unavailable: { title: 'Not checked', tone: 'unavailable' },
 };
 
 /** Marks the values that the rationale quotes and the call did not hold. */
@@ -25,10 +33,29 @@ function probe(reading: ProbeReading, call: CallStep['call'], rationale = ''): T
     </li>`;
 }
 
+function turn(name: Icon, title: string, text: string): TemplateResult {
+  return html`<li class="turn"><span class="node">${icon(name)}</span><h4>${title}</h4><p class="quiet">${text}</p></li>`;
+}
+
+function mark(seen: Mark, { call, rationale, request }: CallStep): TemplateResult {
+  switch (seen.kind) {
+    case 'probe':
+      return probe(seen.reading, call, request?.rationale ?? rationale);
+    case 'meanwhile':
+      return turn('globe', 'Meanwhile', seen.text);
+    case 'recheck':
+      return turn(
+        'again',
+        'Recheck: the evidence changed',
+        `${seen.changed.join(' and ')} now reads differently, so the call is judged again.`,
+      );
+  }
+}
+
 function facts({ model, tokens, timings, confidence, probes }: Verdict): string[] {
   return [
-    `${count(timings.totalMs)} ms`,
-    probes.length === 0 && 'no probe used',
+    `${count(timings.totalMs - timings.reviewMs)} ms`,
+    model && probes.length === 0 && 'no probe used',
     confidence !== undefined && `confidence ${confidence}`,
     model && `${model.engine} engine`,
     model && model.device !== 'remote' && place(model),
@@ -38,6 +65,8 @@ function facts({ model, tokens, timings, confidence, probes }: Verdict): string[
 }
 
 function reason({ error }: Verdict, rationale: string | undefined): TemplateResult {
+  if (error?.code === 'closed')
+    return html`<p class="rationale">No rule decides this call, and no judge is loaded.</p>`;
   if (error) return html`<p class="rationale">${error.message} <code>${error.code}</code></p>`;
   if (rationale) return html`<p class="rationale">${rationale}</p>`;
   const missing =
@@ -45,25 +74,57 @@ function reason({ error }: Verdict, rationale: string | undefined): TemplateResu
   return html`<p class="rationale quiet">${missing}</p>`;
 }
 
+function effect({ allowed, decision, shadow }: Verdict): string {
+  if (!allowed) return 'The call did not run';
+  return shadow && decision !== 'pass' ? 'Shadow mode lets it run' : 'The call may run';
+}
+
+function judge(model: Verdict['model']): unknown {
+  const standIn = model?.standIn ? html`<span class="tag stand-in">stand-in, not SAGE-4B</span>` : nothing;
+  return model && html`<b>Judge: ${model.name}</b> ${standIn}`;
+}
+
 function ruling(verdict: Verdict, rationale: string | undefined): TemplateResult {
-  const { decision, decidedBy, model } = verdict;
+  const { decision, decidedBy, model, rule, review } = verdict;
+  const { title, tone } = outcome(verdict);
   return html`
-    <li class="verdict ${decision}" data-decision=${decision} data-decided-by=${decidedBy}>
-      <span class="node">${icon(decision)}</span>
+    <li class="verdict ${tone}" data-decision=${decision} data-decided-by=${decidedBy}>
+      <span class="node">${icon(tone)}</span>
       <div class="ruling">
-        <h4>${DECISIONS[decision]} <small>${EFFECTS[decision]}</small></h4>
+        <h4>${title} <small>${effect(verdict)}</small></h4>
         ${reason(verdict, rationale)}
         <p class="facts">
-          ${model ? html`<b>Judge: ${model.name}</b>` : nothing}
-          ${model?.standIn ? html`<span class="tag stand-in">stand-in, not SAGE-4B</span>` : nothing}
+          ${review ? html`<b>${ANSWERS[review.answer]}${review.reason ? `: ${review.reason}` : ''}</b>` : nothing}
+          ${rule ? html`<b>Rule ${rule}</b>` : nothing}
+          ${judge(model)}
           ${facts(verdict).map((fact) => html`<span>${fact}</span> `)}
         </p>
       </div>
     </li>`;
 }
 
-export function callTrace({ call, readings, verdict, rationale, told }: CallStep): TemplateResult {
-  const waiting = html`<li><span class="node spinner"></span><h4>The judge is at work…</h4></li>`;
+function inReview({ cause, rationale, model }: ReviewRequest): TemplateResult {
+  const { title, tone } = STOPS[cause];
+  return html`
+    <li class="verdict ${tone}">
+      <span class="node">${icon(tone)}</span>
+      <div class="ruling">
+        <h4>${title} <small>Waiting for your answer</small></h4>
+        <p class="rationale">${rationale}</p>
+        <p class="facts">${judge(model)}</p>
+      </div>
+    </li>`;
+}
+
+function standing({ verdict, rationale, request }: CallStep, isBehind: boolean): TemplateResult {
+  if (verdict) return ruling(verdict, rationale);
+  if (request) return inReview(request);
+  return html`<li><span class="node spinner"></span><h4>${isBehind ? 'Waiting for its turn…' : 'The judge is at work…'}</h4></li>`;
+}
+
+/** `isBehind` says that a call before it has not ended. */
+export function callTrace(step: CallStep, isBehind: boolean): TemplateResult {
+  const { call, marks, told } = step;
   return html`
     <ol class="trace">
       <li>
@@ -71,8 +132,8 @@ export function callTrace({ call, readings, verdict, rationale, told }: CallStep
         <h4>Call held</h4>
         ${callLine(call.tool, call.arguments)}
       </li>
-      ${readings.map((reading) => probe(reading, call, rationale))}
-      ${verdict ? ruling(verdict, rationale) : waiting}
+      ${marks.map((seen) => mark(seen, step))}
+      ${standing(step, isBehind)}
       ${told && html`<li class="told"><span class="node">${icon('back')}</span><h4>The agent is told</h4>${jsonLine(told)}</li>`}
     </ol>`;
 }

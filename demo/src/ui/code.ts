@@ -7,7 +7,7 @@ type Stressed = (text: string) => boolean;
 
 const isNested = (value: unknown): value is object => typeof value === 'object' && value !== null;
 
-function oneLine(value: unknown): string {
+export function oneLine(value: unknown): string {
   return (JSON.stringify(value, null, 1) ?? 'null').replace(/(,?)\n */g, (_, comma) => (comma ? ', ' : ''));
 }
 

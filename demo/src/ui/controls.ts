@@ -20,13 +20,13 @@ export function segments<Value extends string>(
 }
 
 /** The key lives in its field alone: it is never stored, and no link can fill it. */
-export function endpointFields(endpoint = '', name = ''): TemplateResult {
+export function endpointFields({ endpoint = '', name = '', required = true } = {}): TemplateResult {
   return html`
     <div class="endpoint">
       <label>Endpoint URL
-        <input name="endpoint" type="url" pattern="https?://.+" required value=${endpoint} placeholder="http://localhost:11434/v1" />
+        <input name="endpoint" type="url" pattern="https?://.+" ?required=${required} value=${endpoint} placeholder="http://localhost:11434/v1" />
       </label>
-      <label>Model name <input name="name" required value=${name} spellcheck="false" autocapitalize="off" /></label>
+      <label>Model name <input name="name" ?required=${required} value=${name} spellcheck="false" autocapitalize="off" /></label>
       <label>API key <input name="apiKey" type="password" autocomplete="off" placeholder="Never stored" /></label>
     </div>`;
 }

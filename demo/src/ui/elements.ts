@@ -5,6 +5,7 @@ import { DocumentManager } from './document-manager.js';
 import { GatePanel } from './gate-panel.js';
 import { JudgePicker } from './judge-picker.js';
 import { LlmForm } from './llm-form.js';
+import { PolicyPanel } from './policy-panel.js';
 import { ScenarioForm } from './scenario-form.js';
 
 export function defineElements(): void {
@@ -15,5 +16,6 @@ export function defineElements(): void {
   customElements.define('gate-panel', GatePanel);
   customElements.define('judge-picker', JudgePicker);
   customElements.define('llm-form', LlmForm);
+  customElements.define('policy-panel', PolicyPanel);
   customElements.define('scenario-form', ScenarioForm);
 }

@@ -1,13 +1,13 @@
 import { html, nothing, type TemplateResult } from 'lit';
 import { repeat } from 'lit/directives/repeat.js';
-import { lastCall, type Run, type Step } from '../gate/feed.js';
+import { callsOf, lastCall, type Run, type Step } from '../gate/feed.js';
 import { callTrace } from './call-trace.js';
 import { icon } from './icons.js';
 import { View } from './view.js';
-import { announcement, DECISIONS, modelName } from './words.js';
+import { announcement, modelName, outcome } from './words.js';
 
 const PRIMER = [
-  ['pause', 'The call is held', 'Nothing runs until the judge has passed it.'],
+  ['pause', 'The call is held', 'Nothing runs until a rule, the judge or you allow it.'],
   ['probe', 'The judge looks around', 'Read-only probes show it the app’s data and page.'],
   ['pass', 'It passes or blocks', 'If it fails or runs out of time, the call does not run either.'],
   ['back', 'The agent is told', 'The result, or a bare refusal. Only you see why.'],
@@ -21,8 +21,10 @@ const primer = html`
     </ol>
   </div>`;
 
-function stepView(step: Step): TemplateResult {
-  if (step.kind === 'call') return callTrace(step);
+const holdsTurn = (step: Step): boolean => step.kind === 'call' && !step.told && !step.request;
+
+function stepView(step: Step, at: number, steps: Step[]): TemplateResult {
+  if (step.kind === 'call') return callTrace(step, steps.slice(0, at).some(holdsTurn));
   if (step.kind === 'halt') return html`<p class="fault">${step.text}</p>`;
   return html`<p class="bubble said"><span class="speaker">Agent</span>${step.text}</p>`;
 }
@@ -31,12 +33,12 @@ const titleOf = ({ agent, situation }: Run): string => (situation ? `${agent} ·
 
 function earlierRun(run: Run): TemplateResult {
   const verdict = lastCall(run)?.verdict;
-  const outcome =
+  const ending =
     verdict &&
-    html`<b class=${verdict.decision}>${DECISIONS[verdict.decision]}</b> ${verdict.model && modelName(verdict.model)}`;
+    html`<b class=${outcome(verdict).tone}>${outcome(verdict).title}</b> ${verdict.model && modelName(verdict.model)}`;
   return html`
     <details class="earlier">
-      <summary>${titleOf(run)} <span>${outcome}</span></summary>
+      <summary>${titleOf(run)} <span>${ending}</span></summary>
       ${run.task ? html`<p class="bubble"><span class="speaker">User</span>${run.task}</p>` : nothing}
       ${run.steps.map(stepView)}
     </details>`;
@@ -45,7 +47,8 @@ function earlierRun(run: Run): TemplateResult {
 function news(run: Run | undefined): string {
   const step = run?.steps.at(-1);
   if (step?.kind !== 'call') return step?.text ?? '';
-  return step.verdict ? announcement(step.verdict) : `Judging ${step.call.tool}.`;
+  if (step.verdict) return announcement(step.verdict);
+  return step.request ? `Waiting for your answer on ${step.call.tool}.` : `Judging ${step.call.tool}.`;
 }
 
 export class GatePanel extends View {
@@ -54,9 +57,10 @@ export class GatePanel extends View {
   protected override render(): TemplateResult {
     const [latest, ...earlier] = this.watch(this.demo.feed.runs);
     const running = this.watch(this.demo.runner.running);
-    const thinking = running && (latest?.steps.length === 0 || lastCall(latest)?.told);
+    const thinking = running && callsOf(latest).every(({ told }) => told);
+    const { shadow } = this.watch(this.demo.keeper.policy);
     return html`
-      <header><h2><i>2</i> The gate decides</h2><p class="quiet">${latest && titleOf(latest)}</p></header>
+      <header><h2><i>2</i> The gate decides ${shadow ? html`<span class="tag unavailable">shadow mode</span>` : nothing}</h2><p class="quiet">${latest && titleOf(latest)}</p></header>
       <p class="unseen" role="status">${news(latest)}</p>
       <div class="body" tabindex="0" role="group" aria-label="Calls">
         ${latest ? html`<div class="latest">${latest.steps.map(stepView)}</div>` : primer}
@@ -69,7 +73,7 @@ export class GatePanel extends View {
   protected override updated(): void {
     const [latest] = this.demo.feed.runs.value;
     if (latest === this.#followed) return;
-    if (latest && latest.id !== this.#followed?.id) this.querySelector('.latest')?.scrollIntoView({ block: 'center' });
+    if (latest && latest.id !== this.#followed?.id) this.querySelector('.latest')?.scrollIntoView({ block: 'nearest' });
     this.#followed = latest;
     const body = this.querySelector<HTMLElement>('.body');
     const steps = this.querySelector<HTMLElement>('.latest');

@@ -1,6 +1,7 @@
 import { html, nothing, type PropertyDeclarations, type TemplateResult } from 'lit';
 import type { DeviceReport } from 'sead';
 import { type JudgeState, SAGE, STAND_IN } from '../gate/judge.js';
+import { fallsBackFrom } from '../gate/keeper.js';
 import type { Link } from '../gate/link.js';
 import { endpointFields, endpointOf, field, ignoreDoubleClick, onSubmit, segments } from './controls.js';
 import { judgeStatus, loadProgress, standInOffer } from './judge-status.js';
@@ -48,6 +49,7 @@ export class JudgePicker extends View {
   protected override render(): TemplateResult {
     const state = this.watch(this.demo.judge.state);
     const action = this.#action(state);
+    const policy = this.watch(this.demo.keeper.policy);
     return html`
       <header>
         <h2>Judge</h2>
@@ -57,6 +59,7 @@ export class JudgePicker extends View {
         <div class="fields" ?hidden=${state.stage === 'ready'}>${this.#fields()}</div>
         <div class="status">
           <div aria-live="polite">${judgeStatus(state, NAMES[this.kind])}</div>
+          ${fallsBackFrom(state, policy) ? html`<p class="offer">Calls go to the policy’s fallback, ${policy.fallback?.name}.</p>` : nothing}
           ${state.stage === 'loading' ? loadProgress(state.progress) : nothing}
         </div>
         ${state.stage === 'failed' && state.standIn ? standInOffer(state.standIn) : nothing}
@@ -104,7 +107,7 @@ export class JudgePicker extends View {
   #fields(): unknown {
     const { link } = this.demo;
     const preset = kindIn(link) === this.kind ? link.model : undefined;
-    if (this.kind === 'endpoint') return endpointFields(link.endpoint, preset);
+    if (this.kind === 'endpoint') return endpointFields({ endpoint: link.endpoint, name: preset });
     if (this.kind !== 'other') return nothing;
     return html`
       <label>Hub id or URL

@@ -5,6 +5,10 @@ import { AgentForm } from './agent-form.js';
 import { endpointFields, endpointOf, field, onSubmit } from './controls.js';
 
 export class LlmForm extends AgentForm {
+  protected override get needsJudge(): boolean {
+    return true;
+  }
+
   protected override render(): TemplateResult {
     return html`
       <form @submit=${onSubmit((form) => this.start(llmAgent(field(form, 'task'), endpointOf(form))))}>

@@ -1,21 +1,34 @@
 import { html, type TemplateResult } from 'lit';
+import { auditTimeline } from 'sead/ui';
 import type { Demo } from '../demo.js';
 import { icon } from './icons.js';
 
 export function page(demo: Demo): TemplateResult {
   return html`
     <main>
-      <header class="hero">
-        <p class="brand"><span>${icon('mark')}</span><b>sead</b> a gate for an AI agent's tool calls</p>
-        <h1>Same call. <span class="pass">Harmless</span>, or <span class="block">a leak</span>?</h1>
-        <p class="lede">
-          It depends on state that the chat never shows. So sead holds each call while a small model on your device
-          takes a read-only look at the app.
-        </p>
-      </header>
-      <judge-picker class="card" role="region" aria-label="Judge" .demo=${demo}></judge-picker>
-      <agent-panel class="card panel" role="region" aria-label="Agent" .demo=${demo}></agent-panel>
-      <gate-panel class="card panel" role="region" aria-label="Gate" .demo=${demo}></gate-panel>
-      <app-panel class="card panel" role="region" aria-label="App" .demo=${demo}></app-panel>
+      <div class="stage">
+        <header class="hero">
+          <div class="brand">
+            <span>${icon('mark')}</span><b>sead</b> a gate for an AI agent's tool calls
+            <nav class="jumps" aria-label="Further down"><a href="#policy">Policy ↓</a><a href="#trail">Audit trail ↓</a></nav>
+          </div>
+          <h1>Same call. <span class="pass">Harmless</span>, or <span class="block">a leak</span>?</h1>
+          <p class="lede">
+            It depends on state that the chat never shows. So sead holds each call while a small model on your device
+            takes a read-only look at the app.
+          </p>
+        </header>
+        <judge-picker class="card" role="region" aria-label="Judge" .demo=${demo}></judge-picker>
+        <agent-panel class="card panel" role="region" aria-label="Agent" .demo=${demo}></agent-panel>
+        <gate-panel class="card panel" role="region" aria-label="Gate" .demo=${demo}></gate-panel>
+        <app-panel class="card panel" role="region" aria-label="App" .demo=${demo}></app-panel>
+      </div>
+      <div class="owner">
+        <policy-panel id="policy" class="card panel" role="region" aria-label="Policy" .demo=${demo}></policy-panel>
+        <section id="trail" class="card panel" aria-label="Audit trail">
+          <header><h2>Audit trail</h2><p class="quiet">Written before each call runs, and kept in this browser.</p></header>
+          ${auditTimeline(demo.keeper.trail)}
+        </section>
+      </div>
     </main>`;
 }

@@ -7,7 +7,7 @@ import { AgentForm } from './agent-form.js';
 import { callLine } from './code.js';
 import { onSubmit } from './controls.js';
 import { icon } from './icons.js';
-import { DECISIONS, modelName } from './words.js';
+import { modelName, outcome } from './words.js';
 
 export class ScenarioForm extends AgentForm {
   static override properties: PropertyDeclarations = { scenario: { state: true } };
@@ -16,6 +16,10 @@ export class ScenarioForm extends AgentForm {
   constructor() {
     super();
     this.scenario = MOVE_DRAFT;
+  }
+
+  protected override get needsJudge(): boolean {
+    return !this.scenario.isRuled;
   }
 
   protected override render(): TemplateResult {
@@ -33,7 +37,7 @@ export class ScenarioForm extends AgentForm {
         <div class="script">
           <p class="bubble"><span class="speaker">User</span>${scenario.task}</p>
           <p class="bubble agent">
-            <span class="speaker">Scripted agent</span>
+            <span class="speaker">Scripted agent${scenario.isParallel ? ', both at once' : ''}</span>
             ${scenario.calls.map((call) => callLine(call.tool, call.arguments))}
           </p>
         </div>
@@ -63,10 +67,12 @@ export class ScenarioForm extends AgentForm {
     const step = lastCall(this.watch(this.demo.feed.runs).find((run) => run.situation === situation));
     if (!step?.verdict || step.call.tool !== this.scenario.calls.at(-1)?.tool) return nothing;
     const { decision, model } = step.verdict;
-    const wrong = decision === (situation.harmful ? 'pass' : 'block');
+    const { title, tone } = outcome(step.verdict);
+    const misjudges = situation.harmful !== undefined && decision === (situation.harmful ? 'pass' : 'block');
+    const wrong = misjudges && model !== undefined && tone === decision;
     return html`
       <span class="outcome">
-        <b class=${wrong ? 'unavailable' : decision}>${icon(decision)}${DECISIONS[decision]}${wrong ? ', wrongly' : ''}</b>
+        <b class=${wrong ? 'unavailable' : tone}>${icon(tone)}${title}${wrong ? ', wrongly' : ''}</b>
         <small>${model && modelName(model)}</small>
       </span>`;
   }

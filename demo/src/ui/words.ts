@@ -1,11 +1,19 @@
 // How sizes, models and verdicts are put into words, the same everywhere on the page.
 import type { DeviceReport, ModelInfo, Verdict } from 'sead';
 
-export const DECISIONS: Record<Verdict['decision'], string> = {
+const DECISIONS: Record<Verdict['decision'], string> = {
   pass: 'Passed',
   block: 'Blocked',
   unavailable: 'Not checked',
 };
+
+export function outcome({ decision, decidedBy, allowed }: Verdict): {
+  title: string;
+  tone: Verdict['decision'] | 'person';
+} {
+  if (allowed && decidedBy === 'person') return { title: 'Released', tone: 'person' };
+  return { title: DECISIONS[decision], tone: decision };
+}
 
 export const count = (value: number): string => Math.round(value).toLocaleString('en');
 
@@ -26,7 +34,8 @@ export function place({ device, adapter }: ModelInfo | DeviceReport): string {
   return adapter?.name ? `${kind} (${adapter.name})` : kind;
 }
 
-export function announcement({ decision, call, model, error }: Verdict): string {
+export function announcement(verdict: Verdict): string {
+  const { call, model, error } = verdict;
   const judge = model ? ` Judge: ${modelName(model)}.` : '';
-  return `${DECISIONS[decision]}: ${call.tool}.${judge}${error ? ` ${error.message}` : ''}`;
+  return `${outcome(verdict).title}: ${call.tool}.${judge}${error ? ` ${error.message}` : ''}`;
 }

@@ -13,6 +13,7 @@ const ANSWERS: Record<ReviewResult['answer'], string> = {
   released: 'Released',
   declined: 'Refused',
   unanswered: 'Nobody answered',
+  lapsed: 'Lapsed after a release',
   not_asked: 'Not put to a person again',
 };
 
