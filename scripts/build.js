@@ -57,6 +57,7 @@ const results = await Promise.all([
       ui: 'src/ui/index.ts',
       node: 'src/node/index.ts',
       cli: 'src/node/cli/main.ts',
+      chromium: 'src/node/browser/chromium.ts',
     },
     splitting: true,
     packages: 'external',

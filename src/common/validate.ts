@@ -1,4 +1,5 @@
 import * as z from 'zod/mini';
+import type { $ZodIssue } from 'zod/v4/core';
 import english from 'zod/v4/locales/en.js';
 import { type ErrorCode, SeadError } from './errors.js';
 
@@ -9,13 +10,22 @@ const { localeError } = english();
 const spellPath = (path: readonly PropertyKey[]): string =>
   path.map((key, at) => (typeof key === 'number' ? `[${key}]` : `${at > 0 ? '.' : ''}${String(key)}`)).join('');
 
+/** Of a union, the faults of the one branch that has the value's type, since "invalid input" names nothing. */
+function faultsOf(issues: readonly $ZodIssue[], parent: readonly PropertyKey[]): string[] {
+  return issues.flatMap((issue) => {
+    const path = [...parent, ...issue.path];
+    const reachesInside = (branch: $ZodIssue[]): boolean => branch.some((inner) => inner.path.length > 0);
+    const [branch, ...others] = issue.code === 'invalid_union' ? issue.errors.filter(reachesInside) : [];
+    if (branch && others.length === 0) return faultsOf(branch, path);
+    return path.length > 0 ? `${spellPath(path)}: ${issue.message}` : issue.message;
+  });
+}
+
 /** Parses `value`, or throws an error that names `what` and each faulty key. */
 export function validate<T>(schema: z.ZodMiniType<T>, value: unknown, what: string, code: ErrorCode): T {
   const result = z.safeParse(schema, value, { error: localeError });
   if (result.success) return result.data;
-  const faults = result.error.issues.slice(0, 5).map(({ path, message }) => {
-    return path.length > 0 ? `${spellPath(path)}: ${message}` : message;
-  });
+  const faults = faultsOf(result.error.issues, []).slice(0, 5);
   throw new SeadError(code, `${what}: ${faults.join('; ')}`);
 }
 

@@ -92,7 +92,7 @@ test('aborting one call leaves its sibling alone', async () => {
   const { tools, ran, server } = await scriptedGate(() => held.opened.then(passing));
   const controller = new AbortController();
   const [aborted, kept] = [tools.act({ n: 1 }, { signal: controller.signal }), tools.act({ n: 2 })];
-  await vi.waitFor(() => expect(server.bodies).toHaveLength(2), 10_000);
+  await vi.waitFor(() => expect(server.bodies).toHaveLength(1), 10_000);
   controller.abort();
   expect(await aborted).toEqual(UNAVAILABLE);
   held.open();

@@ -34,7 +34,7 @@ async function ticks(count) {
 }
 
 test('no tool runs without an allow for exactly its arguments, twice, or beside another that changes state', async () => {
-  let world;
+  let world = {};
   const server = await scriptedEndpoint(({ case: { candidate_tool_action: call }, results: [look] }, response) => {
     const { model = 'pass' } = call.arguments;
     if (model === 'error') return void response.writeHead(401).end();
