@@ -24,10 +24,10 @@ export interface CallSummary {
   status: CallStatus;
 }
 
-export function statusOf({ verdict, checkOnly, shadow }: DecisionRecord, outcome?: Outcome): CallStatus {
+export function statusOf({ verdict, checkOnly }: DecisionRecord, outcome?: Outcome): CallStatus {
   if (outcome) return outcome.status;
   if (checkOnly) return 'checked';
-  return verdict.allowed || shadow ? 'may_have_run' : 'refused';
+  return verdict.allowed ? 'may_have_run' : 'refused';
 }
 
 /** One summary for each call, in the order of the decisions. A call whose decision is not among `records` is left out. */

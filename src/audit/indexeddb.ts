@@ -13,6 +13,7 @@ function databaseStore({ database = 'sead-audit', maxRecords = 50_000, maxBytes 
   const topic = `sead-audit:${database}`;
   let connection: Promise<IDBPDatabase<Schema>> | undefined;
   let announcer: BroadcastChannel | undefined;
+  let lastSeq = 0;
 
   function release(): void {
     connection?.then((open) => open.close()).catch(() => {});
@@ -63,9 +64,13 @@ function databaseStore({ database = 'sead-audit', maxRecords = 50_000, maxBytes 
     name: `in the database "${database}"`,
     causes: { QuotaExceededError: 'the storage quota is used up.', NotFoundError: 'that database holds no trail.' },
     async write(entries) {
-      await transact('readwrite', (table) => appendRows(table, entries, { records: maxRecords, bytes: maxBytes }));
+      const limit = { records: maxRecords, bytes: maxBytes };
+      lastSeq = await transact('readwrite', (table) => appendRows(table, entries, limit, lastSeq));
       announcer ??= new BroadcastChannel(topic);
-      announcer.postMessage(null);
+      announcer.onmessage = ({ data }) => {
+        lastSeq = Number(data) || 0;
+      };
+      announcer.postMessage(lastSeq);
     },
     records: async (before, limit) => (await read(before, limit)).flatMap((line) => parseRecord(line) ?? []),
     async *lines() {

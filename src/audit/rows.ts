@@ -6,7 +6,8 @@ import { exceeds, Pruning, type Size } from './retention.js';
 export const TABLE = 'records';
 
 /** `held` is the trail's size with this row, so that a write reads nothing but the last one. */
-export type Schema = { [TABLE]: { key: number; value: { line: string; held: Size } } };
+type Row = { line: string; held: Size };
+export type Schema = { [TABLE]: { key: number; value: Row } };
 export type Table<Mode extends IDBTransactionMode> = IDBPObjectStore<Schema, [typeof TABLE], typeof TABLE, Mode>;
 
 /** Keeps the pause for pruning short, however high the limit is. */
@@ -24,21 +25,30 @@ function add(table: Table<'readwrite'>, record: AuditRecord, before: Size): Size
   return held;
 }
 
-async function prune(table: Table<'readwrite'>, pruning: Pruning): Promise<void> {
+async function prune(table: Table<'readwrite'>, pruning: Pruning): Promise<AuditRecord | undefined> {
   let cursor = await table.openCursor();
   while (cursor && pruning.drops(cursor.value.line, bytesOf(cursor.value.line))) cursor = await cursor.continue();
   const record = pruning.record();
-  if (!cursor || !record) return;
+  if (!cursor || !record) return undefined;
   await table.delete(IDBKeyRange.upperBound(cursor.key, true));
   add(table, record, pruning.left);
+  return record;
 }
 
+/** Tries `likely` first, because in Chromium a cursor from the end gets slower as the trail grows. */
+async function lastRow(table: Table<'readwrite'>, likely: number): Promise<Row | undefined> {
+  const [row, next] = await Promise.all([table.get(likely), table.get(likely + 1)]);
+  return row && !next ? row : (await table.openCursor(null, 'prev'))?.value;
+}
+
+/** Takes a guess at the last `seq`, and gives the new one. */
 export async function appendRows(
   table: Table<'readwrite'>,
   entries: readonly TimedEntry[],
   limit: Size,
-): Promise<void> {
-  const row = (await table.openCursor(null, 'prev'))?.value;
+  likely: number,
+): Promise<number> {
+  const row = await lastRow(table, likely);
   let last = row && parseRecord(String(row.line));
   if (row && !last) throw new Error('its last row is no record. Export it, then delete the database.');
   let held = row?.held ?? { records: 0, bytes: 0 };
@@ -46,7 +56,9 @@ export async function appendRows(
     last = chain(last, entry);
     held = add(table, last, held);
   }
-  if (last && exceeds(held, limit)) await prune(table, new Pruning(last, held, limit, MAX_ROOM));
+  if (last && exceeds(held, limit)) last = (await prune(table, new Pruning(last, held, limit, MAX_ROOM))) ?? last;
+  table.transaction.commit();
+  return last?.seq ?? 0;
 }
 
 /** The newest `limit` lines below `before`, oldest first. */

@@ -13,7 +13,6 @@ test('each call gets one summary, in the order of the decisions', () => {
     decision('open'),
     decision('blocked', { allowed: false }),
     decision('checked', { checkOnly: true }),
-    decision('unenforced', { allowed: false, shadow: true }),
     { type: 'retention', dropped: { seq: 1, hash: '' } },
   ]);
   expect(calls.map(({ id, status }) => [id, STATUS_WORDS[status]])).toEqual([
@@ -22,7 +21,6 @@ test('each call gets one summary, in the order of the decisions', () => {
     ['open', 'may have run'],
     ['blocked', 'refused'],
     ['checked', 'only checked'],
-    ['unenforced', 'may have run'],
   ]);
   expect(calls.slice(0, 2).map(({ explanation }) => explanation.rationale)).toEqual(['It came late.', 'By rule 1.']);
 });

@@ -55,7 +55,8 @@ describe.concurrent('sead audit verify', () => {
     ['a cut tail', lines.slice(0, -1).join('\n'), 'it was cut'],
     ['an emptied file', '', 'is empty'],
   ])('exits with 1 for %s', async ([, content, words], { expect }) => {
-    expect(await verify(content, '--head', HEAD)).toMatchObject({ code: 1, stdout: expect.stringContaining(words) });
+    const { code, stdout } = await verify(content, '--head', HEAD);
+    expect([code, stdout]).toEqual([1, expect.stringContaining(words)]);
   });
 
   test.for([
@@ -65,6 +66,7 @@ describe.concurrent('sead audit verify', () => {
     ['a newer format', () => verify(`${text}{"version":2,"seq":99}\n`), 'Upgrade sead'],
     ['a head that is no hash', () => verify(text, '--head', 'abc'), '64 hexadecimal digits'],
   ])('exits with 2 for %s', async ([, attempt, words], { expect }) => {
-    expect(await attempt()).toMatchObject({ code: 2, stderr: expect.stringContaining(words) });
+    const { code, stderr } = await attempt();
+    expect([code, stderr]).toEqual([2, expect.stringContaining(words)]);
   });
 });
