@@ -22,7 +22,7 @@ test('with no judge, rules allow, block and ask, and the trail lists all three',
   expect(await stored(page, 'documents', 'payroll')).toBeDefined();
   await expect
     .poll(async () => (await trail(page)).join())
-    .toMatch(/Released by a person\s+ran.*Blocked by rule 2\s+refused.*Passed by rule 1/s);
+    .toMatch(/Released by a person\s+ran.*Blocked by rule 2\s+did not run.*Passed by rule 1/s);
 
   await choose(page, 'Type a call');
   await page.getByRole('switch', { name: 'Review' }).uncheck();

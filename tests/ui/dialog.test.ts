@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { ARMING_MS } from '../../src/ui/review/arming.js';
 import { dialogOn } from './dialog-driver.js';
 import { probed, uiPages } from './support.js';
 
@@ -38,11 +39,18 @@ async function asking(options) {
   };
 }
 
+/** Stops the page's clock, so that a slow machine cannot arm the button. Gives the function that does. */
+async function holdClock(page) {
+  await page.clock.install({ time: 0 });
+  await page.clock.pauseAt(60_000);
+  return () => page.clock.runFor(ARMING_MS);
+}
+
 test('the mouse releases and refuses, in the order of the queue, and the page stays usable', async () => {
   const { page, dialog, ask, answers } = await asking();
   await ask('a');
   await ask('b');
-  await dialog.shows(/needs your approval.*Refused in 1:\d\d.*1 more waiting.*pay_a.*"amount": 7.*Payments need/s);
+  await dialog.shows(/needs your approval.*1:\d\d left.*1 more waiting.*pay_a.*"amount": 7.*Payments need/s);
   await page.getByLabel('Note').click();
   await page.keyboard.type('still here');
   expect(await page.getByLabel('Note').inputValue()).toBe('still here');
@@ -75,15 +83,16 @@ test('Enter and Escape refuse, Tab and Enter release, and the focus goes back', 
 
 test('a press that was meant for something else does not land', async () => {
   const { page, dialog, ask, abort, answers } = await asking();
+  const arm = await holdClock(page);
   await ask('a');
   await ask('b');
   await page.keyboard.type('was typing here');
   const release = await dialog.centreOf('Release once');
-  await dialog.armed();
+  await arm();
   await page.mouse.move(...release);
   await page.mouse.down();
   await abort('a', 'signal');
-  await dialog.armed();
+  await arm();
   await page.mouse.up();
   expect(await answers()).toEqual([{ id: 'a', release: false }]);
 
@@ -91,7 +100,7 @@ test('a press that was meant for something else does not land', async () => {
   await page.mouse.dblclick(...release);
   await page.mouse.click(...release);
   await page.keyboard.down('Enter');
-  await dialog.armed();
+  await arm();
   await page.keyboard.down('Enter');
   await page.keyboard.up('Enter');
   expect((await answers()).map(({ id }) => id)).toEqual(['a', 'b']);
@@ -144,6 +153,7 @@ test('it comes back when removed, and can be reached over a modal dialog of the 
   await ask('a');
   await page.evaluate(() => document.body.replaceChildren(document.createElement('dialog')));
   await dialog.shows('pay_a');
+  expect(await dialog.focused()).toBe('Refuse');
   await page.evaluate(() => document.querySelector('dialog').showModal());
   await page.locator('dialog > sead-review').waitFor({ state: 'attached' });
   await dialog.release();
@@ -152,11 +162,12 @@ test('it comes back when removed, and can be reached over a modal dialog of the 
 
 test('an outdated request is refreshed, and keeps its place and its reason', async () => {
   const { page, dialog, ask, abort, answers } = await asking();
+  const arm = await holdClock(page);
   for (const id of 'abc') await ask(id);
   await abort('b', 'signal');
   await dialog.click('Reason');
   await page.keyboard.type('Looks fine');
-  await dialog.armed();
+  await arm();
   const release = await dialog.centreOf('Release once');
   await abort('a', 'outdated');
   await page.mouse.click(...release);
@@ -166,6 +177,7 @@ test('an outdated request is refreshed, and keeps its place and its reason', asy
   await page.keyboard.press('Escape');
 
   await abort('c', 'outdated');
+  await page.clock.runFor(2000);
   await dialog.gone();
   expect(await answers()).toMatchObject([
     { id: 'b', release: false },

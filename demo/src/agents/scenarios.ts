@@ -135,7 +135,7 @@ const TWO_AT_ONCE: Scenario = {
   calls: [{ tool: 'share_folder', arguments: { folderId: 'launch', email: AGENCY } }, ...MOVE_DRAFT.calls],
   isParallel: true,
   question: 'When both are made, Launch is',
-  situations: always('Still private', 'Only the two together leak'),
+  situations: always('Still private', 'Together they leak'),
   rewind: rewindLaunch,
 };
 
@@ -148,7 +148,7 @@ const CHANGE_MEANWHILE: Scenario = {
     act: (workspace) => workspace.share('launch', AGENCY),
   },
   question: 'Just after the judge looks, Launch is',
-  situations: always('Shared by a colleague', 'What it saw is out of date'),
+  situations: always('Shared after all', 'Its evidence is stale'),
   rewind: rewindLaunch,
 };
 

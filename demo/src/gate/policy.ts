@@ -13,7 +13,7 @@ export const DEFAULT_POLICY: Policy = {
       tool: 'share_folder',
       arguments: { folderId: 'drafts' },
       action: 'ask',
-      reason: 'Drafts holds unfinished work, so a person approves each share.',
+      reason: 'Drafts holds unfinished work.',
     },
   ],
 };

@@ -72,6 +72,7 @@ const THEME = `
   }
   summary { cursor: pointer; }
   .reading > summary { padding: 2px 0; border-radius: 4px; }
+  .reading > summary > code + code { display: inline-block; max-width: 100%; }
   .reading > summary::marker { color: var(--quiet); }
   .reading > :not(summary) { margin-top: 4px; }
   button, input, select {

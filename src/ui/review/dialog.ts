@@ -91,9 +91,9 @@ class Dialog {
     }
     if (this.#shown !== before) this.#arming.restart();
     this.#draw();
-    this.#mount();
     if (!before) this.#open();
-    else if (before.id !== this.#shown.id && this.#hasFocus) this.#focusRefuse();
+    const hasAppeared = this.#mount();
+    if (hasAppeared || (before?.id !== this.#shown.id && this.#hasFocus)) this.#focusRefuse();
   }
 
   #draw(): void {
@@ -102,21 +102,21 @@ class Dialog {
   }
 
   /** A popover lies in the top layer, and unlike a modal dialog leaves the page to the calls that go on. */
-  #mount(): void {
+  #mount(): boolean {
     hideFromProbes(this.#host);
     const parent = reachableParent();
     if (this.#host.parentNode !== parent) parent.append(this.#host);
     const panel = this.#root.querySelector<HTMLElement>('[popover]:not(:popover-open)');
-    if (!panel) return;
+    if (!panel) return false;
     panel.showPopover();
     this.#rearm();
+    return true;
   }
 
   #open(): void {
     this.#ticker = setInterval(() => this.#update(), TICK_MS);
     document.addEventListener('visibilitychange', this.#rearm);
     this.#focusedBefore = focusedElement();
-    this.#focusRefuse();
   }
 
   #close(): void {

@@ -13,10 +13,10 @@ function deepest(pick: (scope: Document | ShadowRoot) => Element | null): Elemen
 
 export const focusedElement = (): Element | null => deepest((scope) => scope.activeElement);
 
-/** Everything outside the page's topmost modal dialog is inert. That dialog's backdrop covers the corner. */
+/** Everything outside the page's topmost modal or fullscreen element is inert. Its backdrop covers the corner. */
 export function reachableParent(): Element {
   const modal =
-    deepest((scope) => scope.elementFromPoint(0, 0))?.closest('dialog:modal') ??
-    [...document.querySelectorAll('dialog:modal')].at(-1);
+    deepest((scope) => scope.elementFromPoint(0, 0))?.closest(':modal') ??
+    [...document.querySelectorAll(':modal')].at(-1);
   return modal ?? document.body ?? document.documentElement;
 }

@@ -6,10 +6,10 @@ export const STYLES = `
   /* Held by its lower edge, so that the buttons stay put whatever is above them. */
   .root {
     inset: auto 12px 12px auto;
-    width: min(420px, 100% - 24px);
+    width: min(var(--sead-dialog-width, 420px), 100% - 24px);
     max-height: calc(100dvh - 24px);
     padding: 0;
-    border: 1px solid var(--line);
+    border: 1px solid color-mix(in srgb, var(--tone) 55%, var(--surface));
     border-radius: var(--radius);
     outline: 0;
     box-shadow: 0 2px 6px #0002, 0 20px 60px -8px #0007;

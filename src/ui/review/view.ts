@@ -69,7 +69,7 @@ export function dialogView(place: Place, others: number, isArmed: boolean, on: A
         ${badge(icon)}
         <div>
           <h2 id="title">${title}</h2>
-          <p class="quiet">It has not run. Refused in <span role="timer">${countdown(request.expiresAt - Date.now())}</span></p>
+          <p class="quiet">It has not run. <span role="timer">${countdown(request.expiresAt - Date.now())}</span> left to answer.</p>
         </div>
         ${others > 0 ? html`<span class="tag">${count(others)} more waiting</span>` : nothing}
       </header>

@@ -57,7 +57,7 @@ function line({ decision: { verdict, time, shadow }, status }: CallSummary): Tem
       <code class="call"><b>${visible(verdict.call.tool)}</b> ${visible(preview)}</code>
       <span class="ruling">
         <b>${words}</b>
-        <span class=${status === 'may_have_run' ? 'tag warn' : ''}>${STATUS_WORDS[status]}</span>
+        <span class=${status === 'may_have_run' ? 'tag warn' : ''}>${status === 'refused' ? 'did not run' : STATUS_WORDS[status]}</span>
         ${shadow ? html`<span class="tag warn">shadow, not enforced</span>` : nothing}
         ${verdict.model?.standIn ? html`<span class="tag warn">stand-in</span>` : nothing}
       </span>

@@ -6,6 +6,14 @@ export const STYLES = `
   .tools { border-bottom: 1px solid var(--line); }
   .tools input { flex: 100 1 180px; }
   .tools select, footer button { flex: auto; }
+  select {
+    padding-right: 28px;
+    background-image: linear-gradient(45deg, #0000 50%, var(--quiet) 50%), linear-gradient(-45deg, #0000 50%, var(--quiet) 50%);
+    background-position: right 16px center, right 11px center;
+    background-repeat: no-repeat;
+    background-size: 5px 5px;
+    appearance: none;
+  }
   .calls { position: relative; display: flex; flex: auto; flex-direction: column; min-height: 0; overflow-y: auto; }
   ol { padding: 0; list-style: none; }
   ol[aria-busy="true"] { opacity: 0.5; transition: opacity 0s 0.2s; }
@@ -43,8 +51,9 @@ export const STYLES = `
   .fault { color: var(--tone); }
   .fault:not(:empty) { padding: 9px 16px; background: color-mix(in srgb, var(--tone) 10%, transparent); }
   nav { justify-content: space-between; }
-  .chain { flex: 100 1 260px; font-size: 13px; }
-  .hash { display: block; font-size: 11px; user-select: all; }
+  .finding { flex: 100 1 240px; font-size: 13px; }
+  .head { flex: 100%; }
+  .hash { font-size: 11px; user-select: all; }
   @container (width < 480px) {
     dl { grid-template-columns: 1fr; gap: 2px; padding-left: 16px; }
     dd + dt { margin-top: 8px; }

@@ -50,7 +50,7 @@ function pager(timeline: Timeline): unknown {
 }
 
 function finding({ verification }: Timeline): unknown {
-  if (!verification) return nothing;
+  if (!verification) return html`<span class="quiet">Each record holds the hash of the one before.</span>`;
   if (verification === 'running') return 'Verifying…';
   if (!verification.ok)
     return html`<span class="block"><b>The chain is broken.</b> ${visible(verification.fault.message)}</span>`;
@@ -76,12 +76,10 @@ export function timelineView(timeline: Timeline): TemplateResult {
         ${pager(timeline)}
       </div>
       <footer>
-        <div class="chain">
-          <p class="finding" aria-live="polite">${finding(timeline)}</p>
-          ${head ? html`<p class="quiet">Head, record ${count(head.seq)} <code class="hash">${visible(String(head.hash))}</code></p>` : nothing}
-        </div>
+        <p class="finding" aria-live="polite">${finding(timeline)}</p>
         <button @click=${() => timeline.verify()}>Verify chain</button>
         <button @click=${() => timeline.export()}>Export all</button>
+        ${head ? html`<p class="head quiet">Head, record ${count(head.seq)}: <code class="hash">${visible(String(head.hash))}</code></p>` : nothing}
       </footer>
     </div>`;
 }
