@@ -47,6 +47,15 @@ function missingHead(head: AuditHead | string, { first, last }: Walk): AuditFaul
   return { problem: 'cut', seq: (last?.seq ?? 0) + 1, line: (last?.line ?? 0) + 1, message };
 }
 
+function firstFault(walk: Walk, missing: AuditHead | string | undefined): AuditFault | undefined {
+  const broken = walk.firstBreak();
+  const cut = missing ? missingHead(missing, walk) : undefined;
+  if (!broken) return cut;
+  if (cut?.problem !== 'cut' || walk.isBroken) return faultOf(broken);
+  // Only the start is amiss, and the cut may have taken the retention record that explains it.
+  return { ...cut, message: `${cut.message} No retention record explains its start at record ${walk.first?.seq}.` };
+}
+
 /** Throws `invalid_input` for what is no trail, or one of a newer format. */
 export async function verify(
   pieces: AsyncIterable<Piece>,
@@ -67,8 +76,7 @@ export async function verify(
   const { records, first, last } = walk;
   if (records === 0 && walk.isBroken)
     throw new SeadError('invalid_input', 'The file is no audit trail: it holds no record.');
-  const broken = walk.firstBreak();
-  const fault = broken ? faultOf(broken) : head && awaited && missingHead(head, walk);
+  const fault = firstFault(walk, awaited ? head : undefined);
   return fault
     ? { ok: false, records, fault }
     : { ok: true, records, pruned: (first?.seq ?? 1) - 1, head: last && headOf(last) };
