@@ -9,11 +9,18 @@ const SCALARS = ['string', 'number', 'boolean', 'null'];
 
 const schemaOf = (value: Json | undefined): JsonObject => (isObject(value) ? (value as JsonObject) : {});
 
+/** Action and decision are read in any case, and refusing "PASS" could make "block" the likeliest token. */
+function casings(choice: Json): Json[] {
+  if (typeof choice !== 'string') return [choice];
+  return [...new Set([choice, choice.toUpperCase(), choice.charAt(0).toUpperCase() + choice.slice(1)])];
+}
+
 /** Keywords that are not read here, such as `pattern` and `$ref`, allow anything. */
 function value(schema: JsonObject, depth: number, next: Next): State[] {
   const choices = schema.const === undefined ? schema.enum : [schema.const];
-  // Action and decision are read in any case. Refusing "PASS" could make "block" the likeliest token.
-  if (isList(choices)) return choices.map((choice) => literal(JSON.stringify(choice), next, depth === 1));
+  if (isList(choices)) {
+    return (depth === 1 ? choices.flatMap(casings) : choices).map((choice) => literal(JSON.stringify(choice), next));
+  }
   const branches = schema.anyOf ?? schema.oneOf;
   if (isList(branches)) return branches.flatMap((branch) => value(schemaOf(branch), depth, next));
   const anything = depth < MAX_DEPTH ? [...SCALARS, 'array', 'object'] : SCALARS;

@@ -9,15 +9,12 @@ export type Next = () => State[];
 const MAX_SPACES = 16;
 const SPACES = new Set([0x20, 0x09, 0x0a, 0x0d]);
 
-const lower = (byte: number): number => (byte >= 0x41 && byte <= 0x5a ? byte + 0x20 : byte);
-
-export function literal(text: string, next: Next, anyCase = false): State {
+export function literal(text: string, next: Next): State {
   const bytes = new TextEncoder().encode(text);
   const at =
     (index: number): State =>
     (byte) => {
-      const expected = bytes[index] as number;
-      if (anyCase ? lower(byte) !== lower(expected) : byte !== expected) return [];
+      if (byte !== bytes[index]) return [];
       return index + 1 < bytes.length ? [at(index + 1)] : next();
     };
   return at(0);
