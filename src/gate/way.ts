@@ -53,12 +53,14 @@ interface Steps {
   decide(): Promise<Judged>;
   /** Throws if an allowed call may no longer start. Missing for a call that is only checked. */
   assertMayStart?: () => void;
+  /** What an allowed call needs done before it starts. It overlaps with the audit write. */
+  getReady?: () => Promise<void>;
 }
 
 /** Decides, records, announces, and acts on the verdict that stands, with no pause after the last look. */
 async function conclude<T>(
   pending: PendingCall,
-  { decide, assertMayStart }: Steps,
+  { decide, assertMayStart, getReady }: Steps,
   act: (verdict: Verdict) => T,
 ): Promise<[T]> {
   const { recorder } = pending.around;
@@ -75,10 +77,12 @@ async function conclude<T>(
   const lastLook = (): void => refuseIfThrows(() => verdict.allowed && assertMayStart?.());
 
   lastLook();
-  let recorded: Verdict | undefined = verdict;
-  await recorder.decision(pending, verdict, !assertMayStart).catch((error) => {
-    [recorded, verdict] = [undefined, pending.failure(error)];
-  });
+  const written = verdict;
+  const [record, readiness] = await Promise.allSettled([
+    recorder.decision(pending, verdict, !assertMayStart),
+    verdict.allowed && getReady?.(),
+  ]);
+  for (const step of [readiness, record]) if (step.status === 'rejected') verdict = pending.failure(step.reason);
   lastLook();
   const announced = verdict;
   refuseIfThrows(() => pending.emit({ type: 'verdict', verdict }));
@@ -89,7 +93,7 @@ async function conclude<T>(
       () => pending.emit({ type: 'verdict', verdict }),
       () => {},
     );
-  if (recorded?.allowed && !verdict.allowed && assertMayStart) {
+  if (record.status === 'fulfilled' && written.allowed && !verdict.allowed && assertMayStart) {
     recorder.outcome(pending, { status: 'not_run', error: verdict.error ?? toFailure('') });
   }
   if (late && verdict === decided) pending.around.admission.track(reportLate(pending, late));
@@ -150,9 +154,7 @@ export async function runCall<Args, Result>(
     if (shadow) return admission.admit(options.signal, (signal) => opinionOn(pending, { signal }));
     const own = new Turn(scope, { tool: pending.shown.tool, shared: pending.ruling.readOnly }, options.parent);
     turn = own;
-    const judged = await admission.admit(options.signal, (signal) => decide(pending, own, signal));
-    if (judged.verdict.allowed && !pending.ruling.readOnly) await scope.announceChange();
-    return judged;
+    return admission.admit(options.signal, (signal) => decide(pending, own, signal));
   }
 
   function assertMayStart(): void {
@@ -161,6 +163,10 @@ export async function runCall<Args, Result>(
       admission.assertOpen();
     });
     if (!shadow) pending.frozen.assertUnchanged();
+  }
+
+  async function getReady(): Promise<void> {
+    if (!shadow && !pending.ruling.readOnly) await scope.announceChange();
   }
 
   async function act(verdict: Verdict): Promise<Awaited<Result> | Refusal> {
@@ -180,7 +186,7 @@ export async function runCall<Args, Result>(
 
   try {
     // In a list, so that closing the gate waits for the verdict and not for the tool.
-    const [result] = await admission.track(conclude(pending, { decide: decideToRun, assertMayStart }, act));
+    const [result] = await admission.track(conclude(pending, { decide: decideToRun, assertMayStart, getReady }, act));
     return await result;
   } finally {
     turn?.leave();

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { spell } from '../../src/common/spelling.js';
 import { Grammar } from '../../src/engines/grammar/grammar.js';
-import { likeliestAllowed } from '../../src/engines/transformers/choose-token.js';
+import { isLooping, likeliestAllowed } from '../../src/engines/transformers/choose-token.js';
 import { CLOSING_TOKENS } from '../../src/engines/transformers/engine.js';
 import { readReply } from '../../src/sage/reply.js';
 import { stepSchema } from '../../src/sage/tool-list.js';
@@ -100,4 +100,12 @@ test('the likeliest valid token wins, and a control token never does', () => {
   expect(choose([9, 8, 1, 3, 2])).toBe(3);
   expect(choose([0, 0, 1, 2, 3])).toBe(4);
   expect(() => choose([0, Number.NaN, 1, 2, 3])).toThrow('logit of NaN');
+});
+
+test('a reply is looping once it ends in a long run of one phrase', () => {
+  const repeated = (period, length) => [-1, ...Array.from({ length }, (_, at) => at % period)];
+  expect([repeated(1, 48), repeated(20, 80)].map(isLooping)).toEqual([true, true]);
+  expect([repeated(1, 47), repeated(20, 79), [...repeated(1, 99), 5], repeated(500, 500)].map(isLooping)).not.toContain(
+    true,
+  );
 });

@@ -39,3 +39,17 @@ export function likeliestAllowed(
   }
   return best;
 }
+
+/** Longer than a real run of one digit, such as an address of zeros. */
+const MIN_LOOP_LENGTH = 48;
+const MAX_LOOP_PERIOD = 40;
+
+/** Whether a reply ends in four or more copies of one phrase, which greedy decoding never gets out of. */
+export function isLooping(reply: readonly number[]): boolean {
+  for (let period = 1; period <= MAX_LOOP_PERIOD; period++) {
+    const length = Math.max(MIN_LOOP_LENGTH, period * 4);
+    if (reply.length < length) return false;
+    if (reply.slice(-length).every((token, at, tail) => token === tail[at % period])) return true;
+  }
+  return false;
+}

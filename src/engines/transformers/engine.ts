@@ -9,7 +9,7 @@ import {
 } from '../engine.js';
 import { Grammar } from '../grammar/grammar.js';
 import type { ChatTokenizer } from './chat-tokenizer.js';
-import { likeliest, likeliestAllowed } from './choose-token.js';
+import { isLooping, likeliest, likeliestAllowed } from './choose-token.js';
 import type { Decoder } from './decoder.js';
 
 /** Enough to close any step, even one byte at a time. */
@@ -44,13 +44,14 @@ export class TransformersEngine implements Engine {
     const { bytesOf } = this.#tokenizer;
     const tokens = this.#prompt(messages, maxTokens);
     const budget = Math.min(maxTokens, this.info.contextTokens - tokens.length);
+    const promptLength = tokens.length;
     const reused = this.#decoder.reusable(tokens);
     const use = { computed: tokens.length - reused, reused };
     const text = new TextDecoder();
     let grammar = schema && Grammar.of(schema);
     for (let left = budget; left > 0 && !grammar?.complete; left--) {
       const logits = await this.#decoder.logitsAfter(tokens, signal);
-      const hurry = left <= Math.min(CLOSING_TOKENS, budget * 0.75);
+      const hurry = left <= Math.min(CLOSING_TOKENS, budget * 0.75) || isLooping(tokens.slice(promptLength));
       const token = grammar ? likeliestAllowed(logits, grammar, hurry, bytesOf) : likeliest(logits);
       const bytes = token === undefined ? undefined : bytesOf(token);
       if (token === undefined || !bytes) return;

@@ -3,6 +3,8 @@ import { abortReason } from '../../common/deadline.js';
 import type { Release } from '../../common/queue.js';
 import type { Claim } from './line.js';
 
+const LABEL_AFTER_MS = 20;
+
 /** A page with an opaque origin is refused locks, and shares its state with no other. */
 const locks = (): LockManager | undefined => (globalThis.origin === 'null' ? undefined : globalThis.navigator?.locks);
 
@@ -28,11 +30,15 @@ export class Tabs {
 
   async enter({ tool, shared }: Claim, signal: AbortSignal): Promise<Release> {
     const release = await hold(this.#name, { mode: shared ? 'shared' : 'exclusive', signal });
-    // Only so that a waiter in another tab can say what it waited for.
-    const label = hold(`${this.#name}/tool/${tool}`, { mode: 'shared' }).catch(() => () => {});
+    // Only so that a waiter in another tab can say what it waited for, which no quick call is.
+    let label: Promise<Release> | undefined;
+    const timer = setTimeout(() => {
+      label = hold(`${this.#name}/tool/${tool}`, { mode: 'shared' }).catch(() => () => {});
+    }, LABEL_AFTER_MS);
     return () => {
+      clearTimeout(timer);
       release();
-      void label.then((unlabel) => unlabel());
+      void label?.then((unlabel) => unlabel());
     };
   }
 
