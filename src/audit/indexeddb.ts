@@ -63,6 +63,7 @@ function databaseStore({ database = 'sead-audit', maxRecords = 50_000, maxBytes 
   return {
     name: `in the database "${database}"`,
     causes: { QuotaExceededError: 'the storage quota is used up.', NotFoundError: 'that database holds no trail.' },
+    lingerMs: 5,
     async write(entries) {
       const limit = { records: maxRecords, bytes: maxBytes };
       lastSeq = await transact('readwrite', (table) => appendRows(table, entries, limit, lastSeq));

@@ -10,6 +10,8 @@ export interface Store {
   readonly name: string;
   /** Plain words for errors, by their code or name. */
   readonly causes: Readonly<Record<string, string>>;
+  /** How long an entry that no call waits for may wait to share a write with the next decision. */
+  readonly lingerMs?: number;
   /** Chains and stores all of the entries, or none. */
   write(entries: readonly TimedEntry[]): Promise<void>;
   records(before: number, limit: number): Promise<AuditRecord[]>;
@@ -22,7 +24,7 @@ export interface Store {
 
 export function auditOver(store: Store): Audit {
   /** The entries that wait for the write under way, and the write that will take them. */
-  let next: { entries: TimedEntry[]; stored: Promise<void> } | undefined;
+  let next: { entries: TimedEntry[]; stored: Promise<void>; hurry(): void } | undefined;
   let settled: Promise<void> = Promise.resolve();
   let isClosed = false;
 
@@ -44,14 +46,22 @@ export function auditOver(store: Store): Audit {
     const snapshot = JSON.parse(JSON.stringify({ ...entry, time: new Date() })) as TimedEntry;
     if (!next) {
       const entries: TimedEntry[] = [];
-      const stored = settled.then(() => {
+      let hurry = (): void => {};
+      const lingered = new Promise<void>((resolve) => {
+        hurry = resolve;
+        if (store.lingerMs && entry.type !== 'decision') setTimeout(resolve, store.lingerMs);
+        else resolve();
+      });
+      const stored = Promise.all([settled, lingered]).then(() => {
         next = undefined;
         return use('written', () => store.write(entries));
       });
-      next = { entries, stored };
+      next = { entries, stored, hurry };
       settled = stored.catch(() => {});
     }
     next.entries.push(snapshot);
+    // Timers crawl in a background tab, and a call must not wait for one.
+    if (entry.type === 'decision') next.hurry();
     return next.stored;
   }
 
