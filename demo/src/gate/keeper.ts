@@ -6,6 +6,9 @@ import type { Judge, JudgeState } from './judge.js';
 import { DEFAULT_POLICY } from './policy.js';
 import { closedModel, openGate } from './setup.js';
 
+/** On the CPU, even the stand-in needs minutes. */
+const SLOW_JUDGE = { timeoutMs: 900_000, queueTimeoutMs: 900_000 };
+
 /** The model that the gate is to try, and leave for the policy's fallback. */
 export const fallsBackFrom = (state: JudgeState, { fallback }: Policy): string | undefined =>
   fallback && state.stage === 'failed' ? state.beyondDevice : undefined;
@@ -60,6 +63,7 @@ export class Keeper {
     const loaded = state.stage === 'ready' ? state.model : this.noModel;
     const model: GateOptions = unfit ? { model: unfit, device, hub } : { model: loaded };
     return openGate({
+      ...(state.stage === 'ready' && state.info.device === 'wasm' && SLOW_JUDGE),
       ...limits,
       ...model,
       policy,
