@@ -54,6 +54,32 @@ describe('argument values', () => {
     [{ command: 'ls *' }, { command: 'ls x; rm y' }, 'judge', 'block'],
     [{ to: 'a' }, { to: { address: 'a' } }, 'judge', 'block'],
     [{ to: 'a' }, '{"to": "a"}', 'judge', 'block'],
+    [{ 'mail.to': 'a' }, { mail: '{"to": "a"}' }, 'judge', 'block'],
+    [{ to: 'a@corp.example' }, { to: '["a@corp.example"]' }, 'judge', 'block'],
+    [{ to: 'a@corp.example' }, { to: 'b@corp.example, a@corp.example' }, 'judge', 'block'],
+    [{ to: '*@else.example' }, { to: 'B <b@else.example>' }, 'judge', 'block'],
+    [{ path: '/srv/keys/*' }, { path: '/srv/public/../keys/a' }, 'judge', 'block'],
+    [{ path: '/srv/keys/*' }, { path: '/srv/.//keys/a' }, 'judge', 'block'],
+    [{ path: '/srv/keys' }, { path: '/srv/public/../keys' }, 'judge', 'block'],
+    [{ path: '/srv/keys' }, { path: '/srv/keys/' }, 'judge', 'block'],
+    [{ path: 'keys/*' }, { path: '.\\keys\\a' }, 'judge', 'block'],
+    [{ url: '/files/*' }, { url: '/files/a%2F..%2F..%2Fadmin' }, 'judge', 'block'],
+    [{ command: 'ls *' }, { command: 'ls x > notes' }, 'judge', 'block'],
+    [{ command: 'rm -r *' }, { command: 'rm\t -r x' }, 'judge', 'block'],
+    [{ force: true }, { force: 1 }, 'judge', 'block'],
+    [{ force: true }, { force: 'false' }, 'judge', 'block'],
+    [{ backup: false }, { backup: null }, 'judge', 'block'],
+    [{ force: 'yes' }, { force: true }, 'judge', 'block'],
+    [{ account: '007' }, { account: 7 }, 'judge', 'block'],
+    [{ where: { exists: false } }, { where: null }, 'judge', 'block'],
+    [{ approver: { exists: true } }, { approver: '' }, 'judge', 'block'],
+    [{ amount: { gt: 100 } }, { amount: 1, Amount: 1000 }, 'judge', 'block'],
+    // What only looks similar is no match.
+    [{ force: true }, { force: null }, 'judge', 'judge'],
+    [{ force: 'yes' }, { force: false }, 'judge', 'judge'],
+    [{ mode: 'a' }, { mode: 'cat, dog' }, 'judge', 'judge'],
+    [{ path: '/srv/keys/*' }, { path: '/srv/public/a..b, c' }, 'judge', 'judge'],
+    [{ text: '*payroll*' }, { text: 'See ../notes' }, 'judge', 'judge'],
   ])('%j on %j', (conditions, args, ifAllowed, ifBlocked) => {
     expect([actionFor(allow(conditions), args), actionFor(block(conditions), args)]).toEqual([ifAllowed, ifBlocked]);
   });
@@ -91,6 +117,10 @@ test.each([
   [{ rules: [{ tool: 'a', arguments: { n: { gt: '1' } } }] }, 'arguments.n.gt'],
   [{ rules: [{ tool: 'a', arguments: { n: {} } }] }, 'arguments.n'],
   [{ rules: [{ tool: 'a', arguments: { n: /x/ } }] }, 'arguments.n'],
+  [{ rules: [{ tool: 'a', arguments: {} }] }, 'rules[0].arguments'],
+  [{ rules: [{ tool: 'a', arguments: { 'items[0].id': 1 } }] }, 'items[0].id'],
+  [{ rules: [{ tool: 'a', arguments: { 'items.*.id': 1 } }] }, 'joined by dots'],
+  [{ rules: [{ tool: 'a', arguments: { '$.id': 1 } }] }, 'joined by dots'],
   [{ fallback: { endpoint: 'nowhere', name: 'x' } }, 'fallback'],
   [{ version: 2 }, 'version'],
 ])('%j is an error that names %s', async (policy, named) => {
@@ -117,6 +147,15 @@ test('JSON and YAML files give the same policy, and their faults name the file',
   await expect(readPolicy(await fileWith('shadow: false\nshadow: true', 'p.yaml'))).rejects.toThrow('p.yaml:2');
   await expect(readPolicy(await fileWith('shadwo: true', 'p.yaml'))).rejects.toThrow(/p\.yaml.*shadwo/);
 });
+
+test.each(['to:', '{ to: a, b }', '{ amount: 1,000 }'])(
+  'the condition %s lacks a value, and is no test for null',
+  async (text) => {
+    const fileFor = (conditions) => fileWith(`rules:\n  - tool: a\n    arguments:\n      ${conditions}\n`, 'p.yaml');
+    await expect(readPolicy(await fileFor(text))).rejects.toThrow(/p\.yaml:4: .* has no value/);
+    expect((await readPolicy(await fileFor('to: null'))).rules[0].arguments).toEqual({ to: null });
+  },
+);
 
 test("the owner's criteria reach the model, and changing the policy object later changes nothing", async () => {
   const policy = { criteria: ['Sharing payroll is harm.'], rules: [] };

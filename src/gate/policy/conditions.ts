@@ -1,6 +1,6 @@
 // Conditions have three answers, since an agent chooses how its arguments are spelled: is "1000" over 100?
 import { isList, isObject, type Json } from '../../common/json.js';
-import type { Comparison, Condition } from './schema.js';
+import type { Comparison, Condition, Scalar } from './schema.js';
 
 export type Match = boolean | 'unsure';
 
@@ -30,25 +30,62 @@ export function fits(pattern: string, text: string): boolean {
 }
 
 /** As a tool might well read it. */
-const loosely = (value: Json): string => String(value).normalize('NFKC').trim().toLowerCase();
+const loosely = (value: Scalar): string =>
+  String(value)
+    .normalize('NFKC')
+    .trim()
+    .toLowerCase()
+    .replace(/[ \t]{2,}|\t/g, ' ')
+    .replace(/[/\\](\.?[/\\])*/g, '/');
 
-/** Text that a wildcard cannot vouch for: a path that climbs, or several addresses or commands in one. */
-const MAY_ESCAPE = /(^|[/\\])(\.|%2e){2}([/\\]|%2f|%5c|$)|[,;&|`\n\r]|\$\(|@.*@/i;
+/** Without the ends that a path can do without. */
+const bare = (text: string): string => text.trim().replace(/^\.\/|(?<=.)\/$/g, '');
 
-function isLike(expected: Exclude<Comparison['equals'], undefined>, value: Json, wildcards: boolean): Match {
-  if (isObject(value)) return 'unsure';
-  const pattern = wildcards && typeof expected === 'string' && expected.includes('*');
-  if (!pattern) {
-    const sameNumber = typeof expected === 'number' && typeof value === 'string' && Number(value) === expected;
-    return value === expected || ((sameNumber || loosely(value) === loosely(expected)) && 'unsure');
-  }
-  if (typeof value !== 'string') return fits(expected, String(value)) && 'unsure';
-  if (expected !== '*' && MAY_ESCAPE.test(value)) return mayHide(expected, value) && 'unsure';
-  return fits(expected, value) || (fits(loosely(expected), loosely(value)) && 'unsure');
+const CLIMBS = /(^|[/\\\s]|%2f|%5c)(\.|%2e){2}([/\\\s?#]|%2f|%5c|$)/i;
+
+/** Several addresses or commands in one text. */
+const SEVERAL = /[,;&|`<>\n\r]|\$\(|@.*@|^\s*\["/;
+
+/** YAML 1.1 reads these as booleans, and so do people. */
+const WORDS = { true: ['true', 'yes', 'on'], false: ['false', 'no', 'off'] };
+
+/** Whether a tool might take `value` for `expected`, which it is not. */
+function mayMean(expected: Scalar, value: Scalar): boolean {
+  // Tools disagree on what else is true or false, except that null is not true.
+  if (typeof expected === 'boolean') return typeof value !== 'boolean' && !(expected && value === null);
+  const [wanted, given] = [bare(loosely(expected)), bare(loosely(value))];
+  if (typeof value === 'boolean') return WORDS[`${value}`].includes(wanted);
+  if (wanted === given) return true;
+  if (typeof expected !== typeof value && Number(wanted) === Number(given)) return true;
+  return (
+    wanted !== '' &&
+    given.includes(wanted) &&
+    given
+      .split(/[,;&|`<>"\n\r]/)
+      .map(bare)
+      .includes(wanted)
+  );
 }
 
-/** Whether the pattern fits some part of `value`. */
-const mayHide = (pattern: string, value: string): boolean => fits(`*${loosely(pattern)}*`, loosely(value));
+function isLike(expected: Scalar, value: Json, wildcards: boolean): Match {
+  if (typeof value === 'object' && value !== null) return 'unsure';
+  const climbs = typeof value === 'string' && CLIMBS.test(value);
+  // A path that climbs may end anywhere.
+  if (climbs && value !== expected && /[/\\]/.test(String(expected))) return 'unsure';
+  if (!(wildcards && typeof expected === 'string' && expected.includes('*'))) {
+    return value === expected || (mayMean(expected, value) && 'unsure');
+  }
+  if (typeof value !== 'string') return fits(expected, String(value)) && 'unsure';
+  if (expected === '*') return true;
+  if (climbs || SEVERAL.test(value)) return fits(`*${loosely(expected)}*`, loosely(value)) && 'unsure';
+  if (fits(expected, value)) return true;
+  const [pattern, given] = [loosely(expected), loosely(value)];
+  return (fits(pattern, given) || fits(pattern, bare(given))) && 'unsure';
+}
+
+/** Many tools take these for a missing argument. */
+const isBlank = (value: Value): boolean =>
+  value === null || value === '' || (isObject(value) && Object.keys(value).length === 0);
 
 function compare({ equals, gt, gte, lt, lte, exists, not: negated }: Comparison, value: Value): Match {
   const bound = (limit: number | undefined, test: (number: number, limit: number) => boolean): Match => {
@@ -61,16 +98,19 @@ function compare({ equals, gt, gte, lt, lte, exists, not: negated }: Comparison,
     bound(gte, (number, limit) => number >= limit),
     bound(lt, (number, limit) => number < limit),
     bound(lte, (number, limit) => number <= limit),
-    exists === undefined || exists === (value !== undefined),
+    exists === undefined || (isBlank(value) ? 'unsure' : exists === (value !== undefined)),
     negated === undefined || not(holdsForOne(negated, value)),
   ]);
 }
 
 function holdsForOne(condition: Condition, value: Value): Match {
   if (isObject(condition)) return compare(condition, value);
-  const choices = [condition].flat() as Exclude<Comparison['equals'], undefined>[];
+  const choices = [condition].flat() as Scalar[];
   return value !== undefined && any(choices.map((choice) => isLike(choice, value, true)));
 }
+
+/** Stands for a value that may or may not be there. Every condition is unsure of it. */
+const UNKNOWN: Json = {};
 
 /** Every value at `path`. Lists are looked into, and a key may itself hold dots. */
 function valuesAt(value: Value, path: string): Value[] {
@@ -79,11 +119,16 @@ function valuesAt(value: Value, path: string): Value[] {
     return index ? valuesAt(value[Number(index)], rest) : value.flatMap((item) => valuesAt(item, path));
   }
   if (path === '') return [value];
+  // It may be JSON that the tool parses.
+  if (typeof value === 'string') return [UNKNOWN];
+  const leadsOn = (key: string, path: string): boolean => path === key || path.startsWith(`${key}.`);
   const members = isObject(value) ? Object.entries(value) : [];
-  const onPath = members.filter(([key]) => path === key || path.startsWith(`${key}.`));
-  return onPath.length > 0
-    ? onPath.flatMap(([key, item]) => valuesAt(item as Json, path.slice(key.length + 1)))
-    : [undefined];
+  // Some tools read keys in any case.
+  const onPath = members.filter(([key]) => leadsOn(key.toLowerCase(), path.toLowerCase()));
+  if (onPath.length === 0) return [undefined];
+  return onPath.flatMap(([key, item]) =>
+    leadsOn(key, path) ? valuesAt(item as Json, path.slice(key.length + 1)) : [UNKNOWN],
+  );
 }
 
 /** Unsure if it holds for some items of a list and not for others. */

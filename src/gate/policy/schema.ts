@@ -3,7 +3,7 @@ import * as z from 'zod/mini';
 import { validate } from '../../common/validate.js';
 import type { Endpoint } from '../../engines/endpoint.js';
 
-type Scalar = string | number | boolean | null;
+export type Scalar = string | number | boolean | null;
 
 /** All that are given have to hold. */
 export interface Comparison {
@@ -50,10 +50,8 @@ export interface Policy {
 
 const text = z.string().check(z.trim(), z.minLength(1));
 const scalar = z.union([z.string(), z.number(), z.boolean(), z.null()], 'expected text, a number, a boolean or null');
-const isNotEmpty = z.refine<object>(
-  (given) => Object.values(given).some((item) => item !== undefined),
-  'expected a comparison',
-);
+const hasSome = (what: string): ReturnType<typeof z.refine<object>> =>
+  z.refine<object>((given) => Object.values(given).some((item) => item !== undefined), `expected ${what}`);
 
 const comparison = z
   .partial(
@@ -67,16 +65,24 @@ const comparison = z
       not: z.lazy(() => condition),
     }),
   )
-  .check(isNotEmpty);
+  .check(hasSome('a comparison'));
 
 const condition: z.ZodMiniType<Condition> = z.union([comparison, z.array(scalar).check(z.minLength(1)), scalar]);
 
 // A regular expression or a list in one string would match no tool, and so do nothing.
 const toolName = text.check(z.regex(/^[^|^$?,(){}[\]]+$/, 'expected a name, with * as the only wildcard'));
 
+// Nor would a path in another notation reach any argument.
+const path = z.string().check(z.refine((key) => !/^$|^\$\.|\*|\[\d+\]/.test(key)));
+const conditions = z
+  .record(path, condition, {
+    error: ({ code }) => (code === 'invalid_key' ? 'expected keys and list indexes joined by dots' : undefined),
+  })
+  .check(hasSome('a condition'));
+
 const rule = z.strictObject({
   tool: z.union([toolName, z.array(toolName).check(z.minLength(1))]),
-  arguments: z.optional(z.record(z.string(), condition)),
+  arguments: z.optional(conditions),
   action: z.optional(z.enum(['allow', 'judge', 'ask', 'block'])),
   readOnly: z.optional(z.boolean()),
   reason: z.optional(text),

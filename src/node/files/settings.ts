@@ -1,12 +1,20 @@
-import { parseDocument } from 'yaml';
+import { isScalar, LineCounter, parseDocument, visit } from 'yaml';
 import { messageOf } from '../../common/errors.js';
 import { fileFault, readText } from './text.js';
 
 /** Reads a JSON or YAML file. One parser serves both, and refuses a key that is given twice. */
 export async function readSettings(path: string): Promise<unknown> {
-  const document = parseDocument(await readText(path));
+  const lineCounter = new LineCounter();
+  const document = parseDocument(await readText(path), { lineCounter });
   const [fault] = [...document.errors, ...document.warnings];
   if (fault) throw fileFault(path, fault.message.replace(/ at line \d+.*/s, ''), fault.linePos?.[0].line);
+  // YAML takes a value that was left out for null, as in `{ amount: 1,000 }`.
+  visit(document, {
+    Pair(_, { key, value }) {
+      if (!isScalar(key) || (value !== null && !(isScalar(value) && value.value === null && !value.source))) return;
+      throw fileFault(path, `"${key.source}" has no value`, lineCounter.linePos(key.range?.[0] ?? 0).line);
+    },
+  });
   try {
     const value: unknown = document.toJS();
     if (value !== null) return value;
