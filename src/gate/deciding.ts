@@ -151,6 +151,7 @@ async function withPerson(
       if (result !== 'refresh') {
         if ((await watch.isCurrent()) && (await evidenceHolds(pending, verdict, signal)) && Date.now() <= goodUntil) {
           pending.around.repeats.noteRelease(pending.identity);
+          pending.releasedUntil = goodUntil;
           return { verdict: pending.renewed(verdict, 'person') };
         }
         pending.review = { ...result, answer: 'lapsed' };

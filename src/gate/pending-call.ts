@@ -36,6 +36,8 @@ export class PendingCall {
   /** Of the latest round. */
   readings: Reading[] = [];
   review: ReviewResult | undefined;
+  /** When the release that it is to run on expires. */
+  releasedUntil = Number.POSITIVE_INFINITY;
   /** In shadow mode, a call is allowed whatever its verdict. */
   waived: boolean;
   #frozen: FrozenArguments | undefined;
@@ -145,6 +147,8 @@ export class PendingCall {
   }
 
   failure(thrown: unknown): Verdict {
+    // Whatever stops a released call voids its release.
+    if (this.review?.answer === 'released') this.review = { ...this.review, answer: 'lapsed' };
     const { code, message } = toFailure(thrown);
     const error = { code, message: this.around.secrets.hideValues(message) };
     const explanation = { rationale: error.message, evidence: [] };

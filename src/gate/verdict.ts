@@ -21,7 +21,7 @@ export interface Timings {
   recheckMs: number;
 }
 
-/** A person's part in a verdict: `lapsed` is a release that was outdated, `not_asked` a call put to them too often. */
+/** A person's part in a verdict: `lapsed` is a release that came to nothing, `not_asked` a call put to them too often. */
 export interface ReviewResult {
   answer: 'released' | 'declined' | 'unanswered' | 'lapsed' | 'not_asked';
   by?: string;

@@ -85,15 +85,14 @@ async function conclude<T>(
   for (const step of [readiness, record]) if (step.status === 'rejected') verdict = pending.failure(step.reason);
   lastLook();
   const announced = verdict;
-  refuseIfThrows(() => pending.emit({ type: 'verdict', verdict }));
+  const announce = (): void => pending.emit({ type: 'verdict', verdict });
+  // With nothing to refuse, the verdict stays as it was recorded.
+  if (verdict.allowed && !pending.waived) refuseIfThrows(announce);
+  else follow(announce);
   // The listener may have aborted the call, or closed the gate.
   lastLook();
-  if (verdict !== announced)
-    follow(
-      () => pending.emit({ type: 'verdict', verdict }),
-      () => {},
-    );
-  if (record.status === 'fulfilled' && written.allowed && !verdict.allowed && assertMayStart) {
+  if (verdict !== announced) follow(announce, () => {});
+  if (record.status === 'fulfilled' && written.allowed && !verdict.allowed) {
     recorder.outcome(pending, { status: 'not_run', error: verdict.error ?? toFailure('') });
   }
   if (late && verdict === decided) pending.around.admission.track(reportLate(pending, late));
@@ -163,6 +162,8 @@ export async function runCall<Args, Result>(
       admission.assertOpen();
     });
     if (!shadow) pending.frozen.assertUnchanged();
+    if (Date.now() > pending.releasedUntil)
+      throw new SeadError('timeout', 'Its release expired before it could start.');
   }
 
   async function getReady(): Promise<void> {

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { mkdir, rmdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { digestOf } from '../../src/common/digest.js';
 import { folderWith } from '../support/cli.js';
 import { blocking, latch, never, passing, probe, scriptedGate, steps } from '../support/gate.js';
@@ -71,6 +71,73 @@ test('a pass that is withdrawn after its record reads not_run', async () => {
     { verdict: { allowed: true } },
     { outcome: { status: 'not_run' } },
   ]);
+});
+
+function throwAtVerdict({ verdict }) {
+  if (verdict) throw new Error('oops');
+}
+
+test('a check whose listener throws is not left on record as allowed', async () => {
+  const { judge, gate } = await audited(passing, { onEvent: throwAtVerdict });
+  const { allowed, error } = await judge();
+  expect([allowed, error.code]).toEqual([false, 'callback_failed']);
+  expect(await gate.audit.records()).toMatchObject([{ checkOnly: true }, { outcome: { status: 'not_run', error } }]);
+});
+
+test.each([false, true])('a block stands as recorded when its listener throws (shadow: %s)', async (shadow) => {
+  const logged = vi.spyOn(console, 'error').mockImplementation(() => {});
+  onTestFinished(() => logged.mockRestore());
+  const { judge, gate } = await audited(blocking, { onEvent: throwAtVerdict, policy: { shadow } });
+  const verdict = await judge();
+  expect(verdict.decision).toBe('block');
+  expect(await gate.audit.records()).toMatchObject([{ verdict }]);
+  expect(logged).toHaveBeenCalledOnce();
+});
+
+test('a release that its caller gave up is recorded as lapsed', async () => {
+  const controller = new AbortController();
+  let released = false;
+  const review = () => {
+    released = true;
+    return { release: true, by: 'owner' };
+  };
+  const probes = [probe(() => (released ? controller.abort() : 1))];
+  const { tools, gate } = await audited(steps(use('env_look'), blocking()), { review, probes });
+  await tools.act({}, { signal: controller.signal });
+  expect(await gate.audit.records()).toMatchObject([
+    { verdict: { allowed: false, decidedBy: 'failure', review: { answer: 'lapsed', by: 'owner' } } },
+  ]);
+});
+
+test('a release that expires while it is recorded runs nothing', async () => {
+  vi.useFakeTimers({ toFake: ['Date'] });
+  onTestFinished(() => vi.useRealTimers());
+  const onEvent = ({ verdict }) => verdict && vi.setSystemTime(Date.now() + 60_001);
+  const { tools, gate, ran } = await audited(blocking, { review: () => ({ release: true }), onEvent });
+  expect([await tools.act({}), ran]).toMatchObject([{ reason: 'unavailable' }, []]);
+  expect((await gate.audit.records()).at(-1).outcome).toMatchObject({ status: 'not_run', error: { code: 'timeout' } });
+});
+
+test("a pass that follows a lapsed release is the model's, and keeps the lapse on record", async () => {
+  let [script, state] = [steps(use('env_look'), blocking()), 'public'];
+  const review = () => {
+    [script, state] = [steps(), 'private'];
+    return { release: true };
+  };
+  const { tools, gate } = await audited((step) => script(step), { review, probes: [probe(() => state)] });
+  expect(await tools.act({})).toBe('done');
+  expect((await gate.audit.records())[0].verdict).toMatchObject({
+    decision: 'pass',
+    decidedBy: 'model',
+    rounds: 2,
+    review: { answer: 'lapsed' },
+  });
+});
+
+test('a tool that outlives its gate still gets its outcome', async () => {
+  const { chat, gate } = await audited(passing);
+  await chat.run({ tool: 'slow' }, () => gate.close());
+  await expect.poll(() => gate.audit.records()).toMatchObject([{}, { outcome: { status: 'returned' } }]);
 });
 
 test('nothing runs while the trail cannot be written, not even by rule, and the next call recovers', async () => {

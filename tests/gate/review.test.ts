@@ -74,6 +74,14 @@ test.each([
   expect([await tools.act({}), ran]).toMatchObject([{ refused: true, reason }, []]);
 });
 
+test('nobody is asked about a call that a listener has just aborted', async () => {
+  const [controller, review] = [new AbortController(), vi.fn(never)];
+  const onEvent = ({ type }) => type === 'review' && controller.abort();
+  const { tools } = await scriptedGate(passing, { policy: ASK, review, onEvent });
+  expect(await tools.act({}, { signal: controller.signal })).toMatchObject({ reason: 'unavailable' });
+  expect(review).not.toHaveBeenCalled();
+});
+
 describe('a release', () => {
   test('runs the arguments that were shown, once, and the same call has to ask again', async () => {
     const { review, asked } = person();

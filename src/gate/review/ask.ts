@@ -48,6 +48,8 @@ export async function ask(
   const left = request.expiresAt - Date.now();
   if (left <= 0) return { answer: 'unanswered' };
   pending.emit({ type: 'review', request });
+  // The listener may have aborted the call.
+  throwIfAborted(signal);
   const clock = deadline(left, 'The review', signal);
   try {
     const answer: unknown = await until(
