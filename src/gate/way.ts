@@ -1,4 +1,5 @@
 // The way of one call, from start to end. Only the tool's own error ever leaves it as a rejection.
+import { approximate } from '../common/approximate.js';
 import { throwIfAborted } from '../common/deadline.js';
 import { messageOf, SeadError, toFailure } from '../common/errors.js';
 import { excerpt } from '../common/excerpt.js';
@@ -100,10 +101,10 @@ async function conclude<T>(
   return [act(verdict)];
 }
 
-/** For an event that can no longer refuse anything. */
-function follow(emit: () => void, onError: (error: unknown) => void = console.error): void {
+/** For a step that can no longer refuse anything. */
+function follow(step: () => void, onError: (error: unknown) => void = console.error): void {
   try {
-    emit();
+    step();
   } catch (error) {
     onError(error);
   }
@@ -148,6 +149,8 @@ export async function runCall<Args, Result>(
       pending.name(call);
       options = optionsIn(given, ['signal', 'parent']);
       if (typeof execute !== 'function') throw new SeadError('invalid_options', 'run needs a function to execute.');
+      // Never taken: it only links this call's children to its parent.
+      if (shadow) turn = new Turn(scope, { tool: pending.shown.tool, shared: true }, options.parent);
     });
     pending.freeze(call.arguments);
     if (shadow) return admission.admit(options.signal, (signal) => opinionOn(pending, { signal }));
@@ -180,7 +183,9 @@ export async function runCall<Args, Result>(
       return refusalFor(verdict);
     }
     const args = (shadow ? call.arguments : pending.frozen.value) as Args;
-    const parent = turn?.start(pending.id) ?? { id: pending.id };
+    // Shadow mode runs calls whose secrets were never looked for, and the tool may echo them.
+    if (shadow && pending.shown.arguments === null) follow(() => around.secrets.hideInArguments(approximate(args)));
+    const parent = (turn as Turn).start(pending.id);
     const signal = options.signal ?? new AbortController().signal;
     return runTool(pending, () => execute(args, { signal, parent }), remember);
   }

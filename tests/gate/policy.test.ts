@@ -184,6 +184,20 @@ describe('shadow mode', () => {
     expect(review).not.toHaveBeenCalled();
   });
 
+  test('hides the password of a call that runs though its arguments could not be shown', async () => {
+    const { chat, judge, server } = await scriptedGate(passing, { policy });
+    const args = { password: 'canary-1234', at: new Date() };
+    await chat.run({ tool: 'login', arguments: args }, ({ password }) => `Refused: ${password}`);
+    await judge();
+    expect(JSON.stringify(server.bodies)).toContain('Refused: [secret]');
+  });
+
+  test('can stand between two calls of a gate that enforces', async () => {
+    const [shadow, { chat, tools }] = [await scriptedGate(passing, { policy }), await scriptedGate()];
+    const middle = (_, context) => shadow.chat.run({ tool: 'middle' }, tools.act, context);
+    expect(await chat.run({ tool: 'outer' }, middle)).toBe('done');
+  });
+
   test('makes no call wait for another, but runs none that its caller gave up', async () => {
     const { tools, chat, ran } = await scriptedGate(passing, { policy });
     void chat.run({ tool: 'stuck' }, never);
