@@ -109,3 +109,8 @@ test('a reply is looping once it ends in a long run of one phrase', () => {
     true,
   );
 });
+
+test('items that fit two branches do not multiply the work', () => {
+  const grammar = Grammar.of({ type: 'array', items: { anyOf: [{ const: 'a' }, { type: 'string' }] } });
+  expect(grammar.after(Buffer.from(JSON.stringify(Array(60).fill('a')))).complete).toBe(true);
+});

@@ -94,7 +94,7 @@ export class Grammar {
   after(bytes: Iterable<number>, hurry = false): Grammar | undefined {
     let { states } = this;
     for (const byte of bytes) {
-      states = states.flatMap((state) => state(byte, hurry));
+      states = [...new Set(states.flatMap((state) => state(byte, hurry)))];
       if (states.length === 0) return undefined;
     }
     return new Grammar(states);

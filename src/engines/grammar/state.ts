@@ -28,7 +28,9 @@ export function optional(state: State): State {
 /** Some white space or none, and then `next`. */
 export function spaced(next: Next, left = MAX_SPACES): Next {
   const space: State = (byte) => (left > 0 && SPACES.has(byte) ? spaced(next, left - 1)() : []);
-  return () => [optional(space), ...next()];
+  // The same states each time, so that two readings of one value join here and do not multiply.
+  let states: State[] | undefined;
+  return () => (states ??= [optional(space), ...next()]);
 }
 
 /** A comma or a colon. The usual one space after it is open even in a hurry. */
