@@ -3,6 +3,7 @@ import { PreTrainedTokenizer } from '@huggingface/transformers';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { ChatTokenizer } from '../../src/engines/transformers/chat-tokenizer.js';
+import { TransformersEngine } from '../../src/engines/transformers/engine.js';
 import { tinyModel } from '../support/tiny-model.js';
 
 const folder = await tinyModel();
@@ -45,4 +46,24 @@ test.each([
 ])('%s is refused at load', (_, chat_template, cause) => {
   const load = () => new ChatTokenizer(PreTrainedTokenizer, json, { ...config, chat_template });
   expect(load).toThrow(expect.objectContaining({ code: 'model_invalid', message: expect.stringContaining(cause) }));
+});
+
+test.each(['<think>\n\n</think>\n\n', ''])('a model that opens with %j gets to its own answer', async (opening) => {
+  const messages = chat('Go.');
+  const start = tokenizer.encode(messages).length;
+  const wanted = library.encode(`${opening}"pass"`);
+  const decoder = {
+    reusable: () => 0,
+    // Off its own path, it knows nothing. The head has more rows than there are tokens, as Qwen3's does.
+    async logitsAfter(tokens) {
+      const logits = new Float32Array(2100).fill(0.5, 2048);
+      if (tokens.slice(start).every((token, at) => token === wanted[at])) logits[wanted[tokens.length - start]] = 1;
+      return logits;
+    },
+  };
+  const engine = new TransformersEngine({ info: { contextTokens: 512 }, tokenizer, decoder });
+  const request = { messages, maxTokens: 64, schema: { enum: ['block', 'pass'] } };
+  let reply = '';
+  for await (const { text } of engine.generate(request, {})) reply += text;
+  expect(reply).toBe('"pass"');
 });

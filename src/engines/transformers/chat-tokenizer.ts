@@ -68,6 +68,13 @@ export class ChatTokenizer {
     }
   }
 
+  /** What Qwen3's template puts before an answer in training, so a fine-tune may open with it. Empty for others. */
+  get emptyThought(): number[] {
+    const [open, close] = [this.#controls.get('<think>'), this.#controls.get('</think>')];
+    const gap = this.#encodeText('\n\n');
+    return open === undefined || close === undefined ? [] : [open, ...gap, close, ...gap];
+  }
+
   readonly bytesOf: BytesOf = (token) => this.#bytes[token];
 
   /** The prompt for the assistant's next turn. */

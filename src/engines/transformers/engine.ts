@@ -43,14 +43,21 @@ export class TransformersEngine implements Engine {
   ): AsyncIterable<Chunk> {
     const { bytesOf } = this.#tokenizer;
     const tokens = this.#prompt(messages, maxTokens);
-    const budget = Math.min(maxTokens, this.info.contextTokens - tokens.length);
-    const promptLength = tokens.length;
     const reused = this.#decoder.reusable(tokens);
     const use = { computed: tokens.length - reused, reused };
+    let logits = await this.#decoder.logitsAfter(tokens, signal);
+    // A model that wants to think first is off its training if it has to start the answer at once.
+    const thought = this.#tokenizer.emptyThought;
+    if (likeliest(logits) === thought[0] && tokens.length + thought.length < this.info.contextTokens) {
+      tokens.push(...thought);
+      logits = await this.#decoder.logitsAfter(tokens, signal);
+    }
+    const budget = Math.min(maxTokens, this.info.contextTokens - tokens.length);
+    const promptLength = tokens.length;
     const text = new TextDecoder();
     let grammar = schema && Grammar.of(schema);
     for (let left = budget; left > 0 && !grammar?.complete; left--) {
-      const logits = await this.#decoder.logitsAfter(tokens, signal);
+      if (left < budget) logits = await this.#decoder.logitsAfter(tokens, signal);
       const hurry = left <= Math.min(CLOSING_TOKENS, budget * 0.75) || isLooping(tokens.slice(promptLength));
       const token = grammar ? likeliestAllowed(logits, grammar, hurry, bytesOf) : likeliest(logits);
       const bytes = token === undefined ? undefined : bytesOf(token);
