@@ -1,11 +1,11 @@
 import { locate, startThread } from '#platform';
 import { throwIfAborted, within } from '../../common/deadline.js';
 import { SeadError, toFailure } from '../../common/errors.js';
-import type { Chunk, Engine, EngineInfo, GenerateRequest, LoadOptions, Turn } from '../engine.js';
+import type { Chunk, Engine, EngineInfo, GenerateRequest, LoadOptions, LoadProgress, Turn } from '../engine.js';
 import { Connection } from './connection.js';
 import type { DeviceReport, Loaded, LocalRequest } from './protocol.js';
 
-const CHECK_TIMEOUT_MS = 120_000;
+export const CHECK_TIMEOUT_MS = 120_000;
 /** A worker that takes this long to show a sign of life is taken to hang. */
 const STALLED_LOAD_MS = 600_000;
 const STALLED_CANCEL_MS = 60_000;
@@ -18,6 +18,10 @@ function watchdog(connection: Connection, ms: number, doing: string): () => void
   timer.unref?.();
   return () => clearTimeout(timer);
 }
+
+/** A download notices its own stalls, and may wait in silence for as long as another tab's takes. */
+const isFetching = ({ phase, loaded, total }: LoadProgress): boolean =>
+  phase === 'check' ? loaded === total : phase !== 'start';
 
 class WorkerEngine implements Engine {
   readonly info: EngineInfo;
@@ -82,7 +86,7 @@ export async function loadEngine(
       const progress = await connection.watch((api) => api.progress());
       if (!loading) return;
       calm();
-      calm = watchdog(connection, STALLED_LOAD_MS, 'loading');
+      if (!isFetching(progress)) calm = watchdog(connection, STALLED_LOAD_MS, 'loading');
       onProgress(progress);
     }
   }
