@@ -118,7 +118,17 @@ test('a worker file that is missing, and a hub that refuses, are named', async (
     code: 'model_unreachable',
     message: expect.stringContaining('403'),
   });
+  const { error } = await page.evaluate(`sead.checkDevice({ model: 'models/tiny', hub: '${hub.url}' })`);
+  expect(error.message).toContain('write "./models/tiny"');
   await hub.close();
   await page.context().route('**/sead-worker.js', (route) => route.fulfill({ status: 404 }));
   expect((await page.evaluate('judge()')).error.message).toContain('sead-worker.js could not be loaded');
+});
+
+test('a folder may be named relative to the page, or by a URL object', async () => {
+  const page = await openPage();
+  for (const model of ["'./models/tiny'", "'models/tiny/'", "'models/tiny?v=1'", "new URL('models/tiny', location)"]) {
+    const report = await page.evaluate(`sead.checkDevice({ model: ${model} })`);
+    expect(report.model?.name, model).toBe('tiny-qwen3');
+  }
 });

@@ -1,7 +1,9 @@
 // Inside the worker: from a request to a running engine.
 import { digestOf } from '../../common/digest.js';
+import { SeadError } from '../../common/errors.js';
 import type { ModelFiles } from '../../models/files.js';
-import { findModel } from '../../models/find.js';
+import { type FoundModel, findModel } from '../../models/find.js';
+import { HUB_ID } from '../../models/origin.js';
 import { checkGpu } from '../device/known-answer.js';
 import { type Machine, type Plan, planFor } from '../device/plan.js';
 import { adapterOf, deviceReport } from '../device/report.js';
@@ -30,10 +32,21 @@ function watchGpu(gpu: GPUDevice, onBroken: LoadHooks['onBroken']): void {
   gpu.addEventListener('uncapturederror', ({ error }) => report(`The GPU reported an error: ${error.message}`));
 }
 
+/** `models/sage` is a hub id, though it may be meant as a folder. */
+async function find(around: Surroundings, { model, hub }: LocalRequest): Promise<FoundModel> {
+  try {
+    return await findModel(model, around.library(hub), {});
+  } catch (cause) {
+    if (!(cause instanceof SeadError && cause.code === 'model_unreachable' && HUB_ID.test(model))) throw cause;
+    const hint = `"${model}" was taken for a hub id; for a folder, write "./${model}".`;
+    throw new SeadError(cause.code, `${cause.message} ${hint}`, { cause });
+  }
+}
+
 async function load(around: Surroundings, request: LocalRequest, { onProgress, onBroken }: LoadHooks): Promise<Engine> {
   onProgress({ phase: 'check', loaded: 0, total: 1 });
   const machine = await around.survey();
-  const found = await findModel(request.model, around.library(request.hub), {});
+  const found = await find(around, request);
   let plan: Plan = planFor(found, machine, request);
   const runtime = await startRuntime(await around.ort(plan.device, request));
   if (plan.device === 'webgpu' && machine.adapter) {
@@ -77,9 +90,7 @@ export function transformersBackend(around: Surroundings): Backend {
   return {
     survey: around.survey,
     async check(request) {
-      return deviceReport(await around.survey(), request, () =>
-        findModel(request.model, around.library(request.hub), {}),
-      );
+      return deviceReport(await around.survey(), request, () => find(around, request));
     },
     load: (request, hooks) => load(around, request, hooks),
   };

@@ -3,7 +3,7 @@ import { messageOf, SeadError } from '../../common/errors.js';
 import type { LocalRequest, Thread } from './protocol.js';
 
 /** A hub id is `owner/name`; a catalogue name has no slash. */
-const isRelativeUrl = (model: string): boolean => /^\.{0,2}\/|\/$|\/.*\//.test(model) && !URL.canParse(model);
+const isRelativeUrl = (model: string): boolean => /^\.{0,2}\/|\/$|\/.*[/?]/.test(model) && !URL.canParse(model);
 
 /** Makes every address absolute, as the worker does not know the page's. */
 export function locate(request: LocalRequest): LocalRequest {
