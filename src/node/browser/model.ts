@@ -1,11 +1,12 @@
 // A local model in Chromium's worker, for a gate in Node. The weights come from Node's own store.
+import { within } from '../../common/deadline.js';
 import { toFailure } from '../../common/errors.js';
 import { localRequest, type ModelOptions } from '../../engines/choose.js';
-import { planFor } from '../../engines/device/plan.js';
+import { type Machine, planFor } from '../../engines/device/plan.js';
 import { deviceReport } from '../../engines/device/report.js';
 import type { Engine, LoadOptions } from '../../engines/engine.js';
 import { SharedModel } from '../../engines/shared-model.js';
-import { loadEngine } from '../../engines/worker/client.js';
+import { CHECK_TIMEOUT_MS, loadEngine } from '../../engines/worker/client.js';
 import { Connection } from '../../engines/worker/connection.js';
 import type { DeviceReport, LocalRequest } from '../../engines/worker/protocol.js';
 import { findModel } from '../../models/find.js';
@@ -13,13 +14,17 @@ import { MANIFEST } from '../../models/manifest.js';
 import { nodeLibrary } from '../models/library.js';
 import { openTab } from './tab.js';
 
+function survey(connection: Connection, signal?: AbortSignal): Promise<Machine> {
+  return within(CHECK_TIMEOUT_MS, 'Checking the device', signal, () => connection.call((api) => api.survey()));
+}
+
 async function start(request: LocalRequest, options: Required<LoadOptions>): Promise<Engine> {
   const { signal } = options;
   const found = await findModel(request.model, nodeLibrary({ hub: request.hub }), { signal });
   const tab = await openTab();
   try {
     const connection = new Connection(tab.startThread);
-    planFor(found, await connection.call((api) => api.survey(), signal), request);
+    planFor(found, await survey(connection, signal), request);
     const { directory = '', manifest } = await found.obtain(options);
     const model = tab.share(directory, [MANIFEST, ...Object.keys(manifest.files)]);
     return await loadEngine(connection, tab.locate({ ...request, model }), options);
@@ -38,7 +43,7 @@ export async function checkInBrowser(choice: string, options: ModelOptions): Pro
   const request = localRequest(choice, options);
   try {
     const tab = await openTab();
-    const machine = await new Connection(tab.startThread).call((api) => api.survey()).finally(tab.close);
+    const machine = await survey(new Connection(tab.startThread)).finally(tab.close);
     return await deviceReport(machine, request, () => findModel(request.model, nodeLibrary({ hub: request.hub }), {}));
   } catch (error) {
     return { canRun: false, adapter: null, error: toFailure(error), notices: [] };

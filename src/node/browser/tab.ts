@@ -1,10 +1,9 @@
 // The web worker of a headless Chromium, driven from Node: Comlink's messages are relayed through a page.
 import { EventEmitter } from 'node:events';
-import { messageOf, SeadError } from '../../common/errors.js';
 import type { Platform, Thread } from '../../engines/worker/protocol.js';
 import { processEndpoint } from '../engine/channel.js';
-import { importPlaywright, launchOptions } from './chromium.js';
 import { type Host, startHost } from './host.js';
+import { launch } from './launch.js';
 
 export interface Tab extends Platform {
   share: Host['share'];
@@ -25,15 +24,11 @@ async function startInPage(): Promise<void> {
 
 /** Good for one worker: ending that closes the browser. */
 export async function openTab(): Promise<Tab> {
-  const { chromium } = await importPlaywright();
-  // A profile on disk, since a private window has too small a quota for the weights.
-  const context = await chromium.launchPersistentContext('', await launchOptions()).catch((cause: unknown) => {
-    throw new SeadError('engine_failed', `Chromium did not start: ${messageOf(cause).split('\n')[0]}`, { cause });
-  });
+  const { context, quit } = await launch();
   let host: Host | undefined;
   const close = async (): Promise<void> => {
     host?.close();
-    await context.close().catch(() => {});
+    await quit();
   };
   try {
     host = await startHost();

@@ -1,0 +1,37 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { constants, tmpdir } from 'node:os';
+import { join } from 'node:path';
+import type { BrowserContext } from 'playwright-core';
+import { messageOf, SeadError } from '../../common/errors.js';
+import { importPlaywright, launchOptions } from './chromium.js';
+
+const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+
+/** Playwright's own handlers end only the browser, and the program would go on. On exit it removes the profile. */
+const OWN_SIGNALS = { handleSIGINT: false, handleSIGTERM: false, handleSIGHUP: false };
+
+/** A Chromium that leaves nothing behind, however the program ends. */
+export async function launch(): Promise<{ context: BrowserContext; quit(): Promise<void> }> {
+  const { chromium } = await importPlaywright();
+  const options = await launchOptions();
+  // For the temporary files that Chromium keeps outside its profile.
+  const scratch = mkdtempSync(join(tmpdir(), 'sead'));
+  const exit = (signal: NodeJS.Signals): void => process.exit(128 + constants.signals[signal]);
+  function sweep(): void {
+    process.off('exit', sweep);
+    for (const signal of SIGNALS) process.off(signal, exit);
+    rmSync(scratch, { recursive: true, force: true, maxRetries: 3 });
+  }
+  process.on('exit', sweep);
+  for (const signal of SIGNALS) process.on(signal, exit);
+  try {
+    // A profile on disk, since a private window has too small a quota for the weights.
+    const env = { ...process.env, TMPDIR: scratch };
+    const context = await chromium.launchPersistentContext('', { ...options, ...OWN_SIGNALS, env });
+    let quitting: Promise<void> | undefined;
+    return { context, quit: () => (quitting ??= context.close().then(sweep, sweep)) };
+  } catch (cause) {
+    sweep();
+    throw new SeadError('engine_failed', `Chromium did not start: ${messageOf(cause).split('\n')[0]}`, { cause });
+  }
+}
