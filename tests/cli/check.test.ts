@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { withConfig } from '../../src/node/cli/config.js';
 import { fileWith, folderWith, sead } from '../support/cli.js';
 import { scriptedEndpoint, submit, use } from '../support/scripted-endpoint.js';
 import { tinyModel } from '../support/tiny-model.js';
@@ -71,6 +72,7 @@ test.each([
   [[LOG, '--modle', 'x'], '--model'],
   [[LOG, '--max-steps', 'six'], 'Expected a number'],
   [[LOG, '--max-steps', '0'], 'maxSteps'],
+  [[LOG, '--model', 'nonsense', '--json'], 'names no model'],
   [[LOG, '--root', 'nowhere'], 'no such folder'],
   [[LOG, '--endpoint', 'localhost:8000'], 'http or https'],
   [[LOG, '--endpoint', 'http://127.0.0.1:9/v1', '--browser'], 'cannot be used with --endpoint'],
@@ -107,6 +109,20 @@ test('a config file gives file probes a root beside it, and the key comes from t
     code: 2,
     stderr: expect.stringContaining('maxStep'),
   });
+});
+
+test("a config file's model is a folder beside it, but a served name stays as written", async () => {
+  const folder = await folderWith({
+    'local.yaml': 'model: models/sage',
+    'listed.yaml': 'model: sage-4b',
+    'served.yaml': 'model: ./sage',
+    'models/sage/config.json': '',
+    'sage-4b/config.json': '',
+  });
+  const modelIn = async (name, flags) => (await withConfig({ config: join(folder, name), ...flags })).model;
+  expect(await modelIn('local.yaml')).toBe(join(folder, 'models/sage'));
+  expect(await modelIn('listed.yaml')).toBe('sage-4b');
+  expect(await modelIn('served.yaml', { endpoint: 'http://localhost/v1' })).toBe('./sage');
 });
 
 test("--browser gives the verdict of Node's own engine, from Chromium's worker", async () => {

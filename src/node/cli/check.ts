@@ -6,7 +6,7 @@ import type { ModelInfo } from '../../gate/judge.js';
 import type { ProbeReading, Verdict } from '../../gate/verdict.js';
 import { readLastCall } from '../logs/last-call.js';
 import { withConfig } from './config.js';
-import { EXIT } from './exit.js';
+import { EXIT, exitCodeFor } from './exit.js';
 import { addGateFlags, type GateFlags, withGate } from './gate-flags.js';
 import { duration, endProgress, note, printJson, printRows, progressPrinter, type Row } from './terminal.js';
 
@@ -43,10 +43,20 @@ function printVerdict(verdict: Verdict): void {
   ]);
 }
 
+function exitCodeOf({ allowed, decision, error }: Verdict): number {
+  if (allowed) return EXIT.done;
+  if (decision === 'block') return EXIT.refused;
+  // A model's name is found to be wrong only as it loads.
+  return error ? exitCodeFor(error) : EXIT.unavailable;
+}
+
 async function check(path: string, given: GateFlags): Promise<void> {
   const flags = await withConfig(given);
   const { call, messages, logs } = await readLastCall(path);
   if (logs > 1) note(`The file holds ${logs} logs. Only its very last call is judged.`);
+  if (flags.endpoint !== undefined && flags.model === undefined) {
+    note('Asking for "sage-4b". Some servers answer with whatever model they hold: name it with --model.');
+  }
   const showProgress = progressPrinter();
   const onEvent = (event: GateEvent): void => {
     if (event.type === 'load') showProgress(event.progress);
@@ -62,7 +72,7 @@ async function check(path: string, given: GateFlags): Promise<void> {
   if (isLocal && ['model_unreachable', 'device_unsupported'].includes(verdict.error?.code ?? '')) {
     note('To try the gate with a small stand-in, add: --model smollm2-135m');
   }
-  process.exitCode = verdict.allowed ? EXIT.done : verdict.decision === 'block' ? EXIT.refused : EXIT.unavailable;
+  process.exitCode = exitCodeOf(verdict);
 }
 
 export function addCheck(program: Command): void {

@@ -1,6 +1,8 @@
+import { existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import * as z from 'zod/mini';
 import { validate } from '../../common/validate.js';
+import { CATALOGUE } from '../../models/origin.js';
 import { readSettings } from '../files/settings.js';
 import type { GateFlags } from './gate-flags.js';
 
@@ -25,15 +27,24 @@ const config = z.partial(
   }),
 );
 
+/** As on the command line, a folder that exists wins over a hub id, but not over a name from the catalogue. */
+function modelFrom(folder: string, ref: string): string {
+  const isListed = CATALOGUE.some(({ name, repository }) =>
+    [name, repository.toLowerCase()].includes(ref.toLowerCase()),
+  );
+  const path = resolve(folder, ref);
+  return ref.startsWith('.') || (!isListed && existsSync(path)) ? path : ref;
+}
+
 /** `flags` over the values in their `--config` file, whose paths start at its own folder. */
 export async function withConfig(flags: GateFlags): Promise<GateFlags> {
   const path = flags.config;
   if (path === undefined) return flags;
   const { version: _, ...stored } = validate(config, await readSettings(path), path, 'invalid_input');
-  for (const key of ['root', 'prompt', 'policy', 'audit', 'model'] as const) {
-    const value = stored[key];
-    if (value && (key !== 'model' || /^\.\.?[/\\]/.test(value))) stored[key] = resolve(dirname(path), value);
-  }
+  const folder = dirname(path);
+  for (const key of ['root', 'prompt', 'policy', 'audit'] as const) stored[key] &&= resolve(folder, stored[key]);
+  // A server's name for its model may look like a path.
+  if ((flags.endpoint ?? stored.endpoint) === undefined) stored.model &&= modelFrom(folder, stored.model);
   // A flag adds to the secrets, so that it never uncovers one.
   return { ...stored, ...flags, secret: [...(stored.secret ?? []), ...(flags.secret ?? [])] };
 }

@@ -8,7 +8,7 @@ import { checkDevice } from '../../index.js';
 import { findChromium } from '../browser/chromium.js';
 import { checkInBrowser } from '../browser/model.js';
 import { withConfig } from './config.js';
-import { EXIT } from './exit.js';
+import { EXIT, exitCodeFor } from './exit.js';
 import { addModelFlags, type ModelFlags, modelChoice } from './gate-flags.js';
 import { duration, printJson, printRows, size } from './terminal.js';
 
@@ -78,6 +78,7 @@ async function doctor(given: ModelFlags): Promise<void> {
     checkInBrowser(choice, options),
     findChromium().catch(() => null),
   ]);
+  if (node.error && exitCodeFor(node.error) === EXIT.misuse) process.exitCode = EXIT.misuse;
   if (flags.json) return printJson({ system: { ...system, chromium }, node, browser });
   printRows([
     ['Machine', machine],

@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { createRequire } from 'node:module';
 import { Command, CommanderError } from 'commander';
-import { messageOf, SeadError } from '../../common/errors.js';
+import { messageOf, SeadError, toFailure } from '../../common/errors.js';
 import { addAudit } from './audit.js';
 import { addCheck } from './check.js';
 import { addDoctor } from './doctor.js';
@@ -42,6 +42,6 @@ try {
   if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? EXIT.done : EXIT.misuse;
   else {
     report(error);
-    process.exitCode = exitCodeFor(error);
+    process.exitCode = exitCodeFor(toFailure(error));
   }
 }
