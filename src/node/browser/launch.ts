@@ -10,12 +10,16 @@ const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 /** Playwright's own handlers end only the browser, and the program would go on. On exit it removes the profile. */
 const OWN_SIGNALS = { handleSIGINT: false, handleSIGTERM: false, handleSIGHUP: false };
 
+/** On Linux, Chromium makes a socket in its temporary folder, and does not start if that path is over 107 bytes. */
+const scratchRoot = (): string =>
+  process.platform === 'linux' && Buffer.byteLength(tmpdir()) > 44 ? '/tmp' : tmpdir();
+
 /** A Chromium that leaves nothing behind, however the program ends. */
 export async function launch(): Promise<{ context: BrowserContext; quit(): Promise<void> }> {
   const { chromium } = await importPlaywright();
   const options = await launchOptions();
   // For the temporary files that Chromium keeps outside its profile.
-  const scratch = mkdtempSync(join(tmpdir(), 'sead'));
+  const scratch = mkdtempSync(join(scratchRoot(), 'sead'));
   const exit = (signal: NodeJS.Signals): void => process.exit(128 + constants.signals[signal]);
   function sweep(): void {
     process.off('exit', sweep);

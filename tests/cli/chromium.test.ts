@@ -1,8 +1,9 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readdir } from 'node:fs/promises';
+import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { folderWith } from '../support/cli.js';
+import { folderWith, sead } from '../support/cli.js';
 import { tinyModel } from '../support/tiny-model.js';
 
 const model = await tinyModel();
@@ -20,4 +21,12 @@ test.each([
   child.kill(signal);
   expect((await once(child, 'close'))[0]).toBe(code);
   expect(await readdir(TMPDIR)).toEqual([]);
+});
+
+test('Chromium starts under a temporary folder with a long path', async () => {
+  const name = 'x'.repeat(100);
+  const env = { TMPDIR: join(await folderWith({ [`${name}/kept`]: '' }), name) };
+  const { json } = await sead(['doctor', '--model', model, '--json'], { env });
+  expect(json.browser.canRun).toBe(true);
+  expect(await readdir(env.TMPDIR)).toEqual(['kept']);
 });
