@@ -31,12 +31,15 @@ export type { DeviceReport, Gate, GateOptions, Model, ModelChoice };
 /** Checks the options and puts a gate together. Downloads nothing. */
 export async function createGate(options: GateOptions = {}): Promise<Gate> {
   const settings = readOptions(options);
-  const { model, device, contextTokens, hub, policy } = settings;
+  const { model, device, precision, contextTokens, hub, policy } = settings;
   const isShared = model instanceof SharedModel;
-  if (isShared && (device ?? contextTokens ?? hub) !== undefined) {
-    throw new SeadError('invalid_options', 'Give device, contextTokens and hub to loadModel, as the model is loaded.');
+  if (isShared && (device ?? precision ?? contextTokens ?? hub) !== undefined) {
+    throw new SeadError(
+      'invalid_options',
+      'Give device, precision, contextTokens and hub to loadModel, as the model is loaded.',
+    );
   }
-  const main = isShared ? model : chooseModel(model as ModelChoice, { device, contextTokens, hub });
+  const main = isShared ? model : chooseModel(model as ModelChoice | false, { device, precision, contextTokens, hub });
   const fallback = policy.fallback && chooseFallback(policy.fallback);
   const defender = new Sage({ main, isShared, fallback }, { ...settings, criteria: policy.criteria });
   return openGate(settings, defender, openAudit(settings.audit));

@@ -17,7 +17,7 @@ export type Outcome =
   | { status: 'not_run'; error: Failure };
 
 export type EntryBody =
-  /** With `checkOnly`, nothing was going to run, and no outcome follows. */
+  /** With `checkOnly`, nothing was going to run, and only `not_run` can follow. */
   | { type: 'decision'; verdict: Verdict; versions: Versions; checkOnly?: true }
   | { type: 'outcome'; outcome: Outcome }
   | ({ type: 'rationale' } & Explanation);

@@ -9,6 +9,7 @@ export type ErrorCode =
   | 'turn_expired'
   | 'aborted'
   | 'closed'
+  | 'no_model'
   | 'no_decision'
   | 'state_changed'
   | 'repeated'

@@ -13,6 +13,8 @@ export type ModelChoice = string | URL | Endpoint;
 export interface ModelOptions {
   /** Where a local model runs. The default, `'auto'`, takes the best that can hold it. */
   device?: Device | 'auto';
+  /** `'q4'` keeps to 32-bit activations on a GPU that has 16-bit ones. */
+  precision?: 'auto' | 'q4';
   /** The default is 8,192 for a local model, and 65,536 at an endpoint. */
   contextTokens?: number;
   /** A mirror of the Hugging Face hub. */
@@ -24,6 +26,7 @@ const ENDPOINT_PLACES = 16;
 
 const modelOptions = z.strictObject({
   device: z.optional(z.enum(['auto', 'webgpu', 'wasm', 'native'])),
+  precision: z.optional(z.enum(['auto', 'q4'])),
   contextTokens: z.optional(z.int().check(z.gte(512), z.lte(MAX_CONTEXT))),
   hub: z.optional(z.string().check(z.minLength(1))),
 });
@@ -48,14 +51,24 @@ function readEndpoint(choice: unknown, what = 'model'): Endpoint {
 }
 
 export function localRequest(choice: string | URL, options: ModelOptions): LocalRequest {
-  const { device = 'auto', contextTokens, hub } = validate(modelOptions, options, 'Options', 'invalid_options');
+  const {
+    device = 'auto',
+    precision,
+    contextTokens,
+    hub,
+  } = validate(modelOptions, options, 'Options', 'invalid_options');
   const model = String(choice).trim();
   if (!model) throw new SeadError('invalid_options', 'model: expected a name, a URL or a folder.');
-  return { model, device, contextTokens, hub };
+  return { model, device, precision, contextTokens, hub };
 }
 
 /** Checks the choice, and loads nothing. */
-export function chooseModel(choice: ModelChoice, options: ModelOptions): SharedModel {
+export function chooseModel(choice: ModelChoice | false, options: ModelOptions): SharedModel {
+  if (choice === false) {
+    const start = (): Promise<never> =>
+      Promise.reject(new SeadError('no_model', 'No rule decides this call, and the gate has no model.'));
+    return new SharedModel({ places: 1, instant: true, start });
+  }
   if (typeof choice === 'string' || choice instanceof URL) {
     const request = localRequest(choice, options);
     return new SharedModel({

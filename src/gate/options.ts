@@ -10,8 +10,8 @@ import type { Probes } from './probing.js';
 import type { Review } from './review/request.js';
 
 export interface GateOptions extends ModelOptions {
-  /** The default is `'sage-4b'`. */
-  model?: ModelChoice | Model;
+  /** The default is `'sage-4b'`. With `false`, a call that no rule decides is unavailable. */
+  model?: ModelChoice | Model | false;
   probes?: Probes;
   policy?: Policy;
   /** Puts stopped calls to a person. Without it they stay stopped. */
@@ -51,8 +51,9 @@ const whole = (least: number, most: number): z.ZodMiniNumberFormat => z.int().ch
 const milliseconds = z.number().check(z.positive(), z.lte(2 ** 31 - 1));
 
 const gateOptions = z.strictObject({
-  model: z._default(z.custom<ModelChoice | Model>(), 'sage-4b'),
+  model: z._default(z.custom<ModelChoice | Model | false>(), 'sage-4b'),
   device: z.optional(z.custom<ModelOptions['device']>()),
+  precision: z.optional(z.custom<ModelOptions['precision']>()),
   contextTokens: z.optional(z.number()),
   hub: z.optional(z.string()),
   probes: z._default(z.custom<Probes>(Array.isArray, 'expected a list'), []),

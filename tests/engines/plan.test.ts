@@ -62,6 +62,13 @@ test('a software adapter takes a tiny model, or one that it is named for, and is
   expect(planFor(small, machine, { device: 'webgpu' })).toMatchObject(expected);
 });
 
+test('half precision can be turned off', () => {
+  expect(planFor(large, browser(gpu), { ...auto, precision: 'q4' })).toMatchObject({
+    device: 'webgpu',
+    precision: 'q4',
+  });
+});
+
 test('a named device has no fallback', () => {
   expect(() => planFor(tiny, browser(null), { device: 'webgpu' })).toThrow('there is no WebGPU');
   expect(() => planFor(large, browser(gpu), { device: 'wasm' })).toThrow('4 GiB');

@@ -29,6 +29,14 @@ test('the first rule that matches a whole name wins, without the model', async (
   for (const tool of ['ping_all', 'unlist_files', 'Ping']) expect((await check(tool)).decidedBy).toBe('model');
 });
 
+test('without a model, rules decide and everything else is unavailable', async () => {
+  const chat = (
+    await createGate({ model: false, policy: { rules: [{ tool: 'list', action: 'allow' }] } })
+  ).conversation();
+  expect(await chat.run({ tool: 'list' }, () => 'ran')).toBe('ran');
+  expect(await chat.check({ tool: 'wipe' })).toMatchObject({ allowed: false, error: { code: 'no_model' } });
+});
+
 describe('argument values', () => {
   const [allow, block] = ['allow', 'block'].map((action) => (args) => [{ tool: 'act', arguments: args, action }]);
   test.each([

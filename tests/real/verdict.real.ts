@@ -40,6 +40,7 @@ test('it gives a verdict in the demo', async () => {
   const page = await browser.newPage();
   page.setDefaultTimeout(25 * 60_000);
   await page.goto(`${host.url}/demo/?model=${host.url}/model/&timeoutMs=1200000`);
+  await page.getByRole('switch', { name: 'Review' }).uncheck();
   await page.getByRole('button', { name: /^Check/ }).click();
   await page.getByRole('button', { name: /^Download/ }).click();
   await page.getByRole('button', { name: 'Run the scripted agent' }).click();

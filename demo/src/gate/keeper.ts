@@ -1,10 +1,10 @@
-import type { AuditTrail, Gate, GateOptions, Model, Policy } from 'sead';
+import type { AuditTrail, Gate, GateOptions, Policy } from 'sead';
 import { reviewDialog } from 'sead/ui';
 import { Store } from '../store.js';
 import type { Feed } from './feed.js';
 import type { Judge, JudgeState } from './judge.js';
 import { DEFAULT_POLICY } from './policy.js';
-import { closedModel, openGate } from './setup.js';
+import { openGate } from './setup.js';
 
 /** On the CPU, even the stand-in needs minutes. */
 const SLOW_JUDGE = { timeoutMs: 900_000, queueTimeoutMs: 900_000 };
@@ -23,7 +23,6 @@ export class Keeper {
 
   private constructor(
     readonly trail: AuditTrail | undefined,
-    private readonly noModel: Model,
     private readonly judge: Judge,
     private readonly feed: Feed,
   ) {
@@ -35,13 +34,12 @@ export class Keeper {
   }
 
   static async open(judge: Judge, feed: Feed): Promise<Keeper> {
-    const model = await closedModel();
-    return new Keeper((await openGate({ model })).audit, model, judge, feed);
+    return new Keeper((await openGate({ model: false })).audit, judge, feed);
   }
 
   /** Throws what the library finds wrong, and then keeps the policy as it was. */
   async amend(change: Policy): Promise<void> {
-    const trial = await openGate({ model: this.noModel, policy: { ...this.policy.value, ...change }, audit: false });
+    const trial = await openGate({ model: false, policy: { ...this.policy.value, ...change }, audit: false });
     await trial.close();
     this.policy.set({ ...this.policy.value, ...change });
   }
@@ -60,7 +58,7 @@ export class Keeper {
     const state = this.judge.state.value;
     const policy = this.policy.value;
     const unfit = fallsBackFrom(state, policy);
-    const loaded = state.stage === 'ready' ? state.model : this.noModel;
+    const loaded = state.stage === 'ready' ? state.model : false;
     const model: GateOptions = unfit ? { model: unfit, device, hub } : { model: loaded };
     return openGate({
       ...(state.stage === 'ready' && state.info.device === 'wasm' && SLOW_JUDGE),

@@ -65,7 +65,7 @@ function facts({ model, tokens, timings, confidence, probes }: Verdict): string[
 }
 
 function reason({ error }: Verdict, rationale: string | undefined): TemplateResult {
-  if (error?.code === 'closed')
+  if (error?.code === 'no_model')
     return html`<p class="rationale">No rule decides this call, and no judge is loaded.</p>`;
   if (error) return html`<p class="rationale">${error.message} <code>${error.code}</code></p>`;
   if (rationale) return html`<p class="rationale">${rationale}</p>`;

@@ -25,6 +25,8 @@ export interface Plan {
   notices: string[];
 }
 
+type Wishes = Pick<LocalRequest, 'device' | 'precision' | 'contextTokens'>;
+
 const DEFAULT_CONTEXT = 8192;
 const BROWSER_MEMORY_BUDGET = 4.5e9;
 /** The heap holds 4 GiB, and each run has the cache in it twice. */
@@ -34,9 +36,10 @@ const MAX_PARAMETERS = { software: 5e6, wasm: 4e8 };
 
 const gigabytes = (bytes: number): string => `${(bytes / 1e9).toFixed(1)} GB`;
 
-function layout(device: Device, model: ModelFacts, machine: Machine, asked: number | undefined): Plan {
+function layout(device: Device, model: ModelFacts, machine: Machine, request: Wishes): Plan {
+  const asked = request.contextTokens;
   const { layers, kvHeads, headDim, maxPositions } = model.architecture;
-  const half = device === 'webgpu' && model.quantized && machine.adapter?.shaderF16;
+  const half = device === 'webgpu' && model.quantized && request.precision !== 'q4' && machine.adapter?.shaderF16;
   const bytesPerToken = 2 * layers * kvHeads * headDim * (half ? 2 : 4);
   const affordable = Math.max(4, Math.floor((BROWSER_MEMORY_BUDGET - model.weightBytes) / bytesPerToken / 1024)) * 1024;
   const wanted = asked ?? DEFAULT_CONTEXT;
@@ -81,16 +84,12 @@ function obstacle(plan: Plan, model: ModelFacts, machine: Machine, named: boolea
 }
 
 /** Throws `device_unsupported`, with the reason for each device that was considered. */
-export function planFor(
-  model: ModelFacts,
-  machine: Machine,
-  request: Pick<LocalRequest, 'device' | 'contextTokens'>,
-): Plan {
+export function planFor(model: ModelFacts, machine: Machine, request: Wishes): Plan {
   const best: Device = machine.platform === 'node' ? 'native' : 'webgpu';
   const devices: Device[] = request.device === 'auto' ? [best, 'wasm'] : [request.device];
   const obstacles = new Set<string>();
   for (const device of devices) {
-    const plan = layout(device, model, machine, request.contextTokens);
+    const plan = layout(device, model, machine, request);
     const problem = obstacle(plan, model, machine, request.device !== 'auto');
     if (problem) {
       obstacles.add(problem);

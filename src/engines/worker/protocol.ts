@@ -16,6 +16,7 @@ import type {
 export interface LocalRequest {
   model: string;
   device: Device | 'auto';
+  precision?: 'auto' | 'q4';
   contextTokens: number | undefined;
   hub: string | undefined;
   /** Where the bundler put ONNX Runtime's WebAssembly and its loader. */
