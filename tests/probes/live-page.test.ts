@@ -67,7 +67,7 @@ describe('a call is judged once', () => {
   test('beside clocks, which the model still sees', async () => {
     await show(PAGE);
     function tell(judging) {
-      const now = new Date(Date.now() - (judging ? 0 : 61_000));
+      const now = new Date(Date.now() - (judging ? 0 : 3000));
       const times = [now.toLocaleTimeString('en-US'), now.toTimeString().slice(0, 5), now.toISOString(), +now];
       document.title = $('#clock').textContent = `${times.join(' | ')} | ${judging ? '1 minute' : '3 seconds'} ago`;
     }
