@@ -49,7 +49,7 @@ beforeAll(async () => {
   app = await folderWith(APP);
   await must('.', 'npm', 'pack', '--pack-destination', app);
   tarball = join(app, `sead-${JSON.parse(await readFile('package.json', 'utf8')).version}.tgz`);
-  await must(app, 'npm', 'install', tarball, 'vite@8');
+  await must(app, 'npm', 'install', tarball, 'vite@8', 'vite7@npm:vite@7');
   await cp(model, join(app, 'public/model'), { recursive: true });
 });
 
@@ -79,22 +79,28 @@ test('a command that lacks an optional peer prints the line that installs it', a
   expect([code, stdout]).toEqual([3, expect.stringContaining('npm install playwright-core')]);
 });
 
-test("a Vite app with no configuration gates a call in Vite's dev server", async () => {
+const VITES = ['vite', 'vite7'];
+
+test.each(VITES)('an app with no configuration gates a call in the dev server of %s', async (name) => {
   const spare = await serve(() => {});
   await spare.close();
   const { port } = new URL(spare.url);
-  const vite = spawn(process.execPath, ['node_modules/vite/bin/vite.js', '--host', '127.0.0.1', '--port', port], {
-    cwd: app,
-    env: { ...process.env, ...env },
-    stdio: 'ignore',
-  });
+  const vite = spawn(
+    process.execPath,
+    [`node_modules/${name}/bin/vite.js`, '--force', '--host', '127.0.0.1', '--port', port],
+    {
+      cwd: app,
+      env: { ...process.env, ...env },
+      stdio: 'ignore',
+    },
+  );
   onTestFinished(() => void vite.kill());
   await expect.poll(() => fetch(spare.url).then(({ ok }) => ok), { timeout: 60_000 }).toBe(true);
   await expectPageToGate(spare.url);
 });
 
-test('and in its build, under a sub-path', async () => {
-  await must(app, 'npx', 'vite', 'build', '--base', './');
+test.each(VITES)('and in the build of %s, under a sub-path', async (name) => {
+  await must(app, process.execPath, `node_modules/${name}/bin/vite.js`, 'build', '--base', './');
   const host = await staticHost({ '/sub/': join(app, 'dist') });
   onTestFinished(() => host.close());
   await expectPageToGate(`${host.url}/sub/`);

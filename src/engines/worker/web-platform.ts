@@ -5,6 +5,10 @@ import type { LocalRequest, Thread } from './protocol.js';
 /** A hub id is `owner/name`; a catalogue name has no slash. */
 const isRelativeUrl = (model: string): boolean => /^\.{0,2}\/|\/$|\/.*[/?]/.test(model) && !URL.canParse(model);
 
+/** The dev server of Vite 7 and earlier moves this code into its cache, and leaves the files behind. */
+const inPackage = (url: URL): URL =>
+  new URL(url.href.replace('/node_modules/.vite/deps/', '/node_modules/sead/dist/browser/'));
+
 /** Makes every address absolute, as the worker does not know the page's. */
 export function locate(request: LocalRequest): LocalRequest {
   if (!globalThis.isSecureContext) {
@@ -19,15 +23,15 @@ export function locate(request: LocalRequest): LocalRequest {
     model: isRelativeUrl(request.model) ? absolute(request.model) : request.model,
     hub: request.hub && absolute(request.hub),
     runtime: {
-      wasm: new URL('./sead-runtime.wasm', import.meta.url).href,
-      mjs: new URL('./sead-runtime.js', import.meta.url).href,
+      wasm: inPackage(new URL('./sead-runtime.wasm', import.meta.url)).href,
+      mjs: inPackage(new URL('./sead-runtime.js', import.meta.url)).href,
     },
   };
 }
 
 function openWorker(name: string): Worker {
   // Not inside `new Worker(…)`, so that a bundler copies the file and does not build it again.
-  const url = new URL('./sead-worker.js', import.meta.url);
+  const url = inPackage(new URL('./sead-worker.js', import.meta.url));
   if (url.origin === location.origin) return new Worker(url, { type: 'module', name });
   // A worker has to start from the page's own origin, but may import from another.
   const start = URL.createObjectURL(new Blob([`import ${JSON.stringify(url.href)};`], { type: 'text/javascript' }));
