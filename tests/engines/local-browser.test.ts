@@ -1,6 +1,6 @@
 // The built package with a tiny random model, in Chromium's worker.
 import { readFile } from 'node:fs/promises';
-import { afterAll, afterEach, expect, test } from 'vitest';
+import { afterAll, afterEach, expect, onTestFinished, test } from 'vitest';
 import { createGate } from '../../dist/node/index.js';
 import { launchBrowser } from '../support/browser.js';
 import { serve } from '../support/server.js';
@@ -21,13 +21,13 @@ const LIMITS = { maxSteps: 1, maxTokensPerStep: 64, timeoutMs: 170_000 };
 const CALL = { tool: 'share', arguments: { id: 7 } };
 
 /** A page with `sead`, a `gate`, and `judge()`. `inWorker` runs before the worker's own code. */
-async function openPage(options = {}, { library = '/sead/index.js', inWorker = '' } = {}) {
+async function openPage(options = {}, { library = '/sead/index.js', inWorker = '', url = site.url } = {}) {
   const page = await browser.newPage();
   if (inWorker) {
     const body = `${inWorker};\n${await readFile('dist/browser/sead-worker.js', 'utf8')}`;
     await page.context().route('**/sead-worker.js', (route) => route.fulfill({ contentType: 'text/javascript', body }));
   }
-  await page.goto(site.url);
+  await page.goto(url);
   await page.evaluate(`(async () => {
     globalThis.workers = [];
     globalThis.Worker = class extends Worker { constructor(...given) { super(...given); workers.push(this); } };
@@ -101,6 +101,22 @@ test('an abort keeps the worker; a killed worker settles its call, and the next 
   const killed = await page.evaluate('{ const pending = judge(); workers[0].terminate(); pending }');
   expect(killed).toMatchObject({ allowed: false, error: { code: 'engine_failed', message: 'The worker died.' } });
   expect(await page.evaluate('judge().then(({ decidedBy }) => [decidedBy, workers.length])')).toEqual(['model', 2]);
+});
+
+test('on an isolated page with many cores, wasm uses threads', async () => {
+  const headers = { 'cross-origin-opener-policy': 'same-origin', 'cross-origin-embedder-policy': 'require-corp' };
+  const worker = `Object.defineProperty(navigator, 'hardwareConcurrency', { value: 4 });
+    globalThis.threads = 0;
+    globalThis.Worker = class extends Worker { constructor(...given) { super(...given); threads++; } };
+    ${await readFile('dist/browser/sead-worker.js', 'utf8')}`;
+  const isolated = await staticHost(
+    { '/sead/sead-worker.js': { text: worker }, '/sead/': 'dist/browser', '/models/tiny/': folder },
+    headers,
+  );
+  onTestFinished(() => isolated.close());
+  const page = await openPage({ device: 'wasm' }, { url: isolated.url });
+  expect((await page.evaluate('judge()')).decidedBy).toBe('model');
+  expect(await page.workers()[0].evaluate('threads')).toBeGreaterThan(0);
 });
 
 test('the library and the model may both come from another origin', async () => {
