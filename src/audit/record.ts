@@ -1,6 +1,7 @@
 // The released format. Trails outlive the code that wrote them, so version 1 must never change.
 import { digestOf } from '../common/digest.js';
 import { SeadError } from '../common/errors.js';
+import { escapeControls } from '../common/escape.js';
 import { isObject, type JsonObject, tryParse } from '../common/json.js';
 import type { AuditEntry } from './entry.js';
 
@@ -31,12 +32,9 @@ export function chain(last: AuditHead | undefined, { time, ...entry }: TimedEntr
   return { ...body, hash: digestOf(body as JsonObject) };
 }
 
-/** What JSON leaves as it is, though it can steer a terminal, reorder text or end a line. */
-const UNSAFE = /[\x7f-\x9f\u2028\u2029\p{Bidi_Control}]/gu;
-
 /** A record's line, without the newline. */
 export function lineOf(record: AuditRecord): string {
-  return JSON.stringify(record).replace(UNSAFE, (mark) => `\\u${mark.charCodeAt(0).toString(16).padStart(4, '0')}`);
+  return escapeControls(JSON.stringify(record));
 }
 
 /** By shape alone: whether it is genuine is for `verify` to say. */

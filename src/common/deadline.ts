@@ -27,10 +27,10 @@ export function onAbort(signal: AbortSignal | undefined, listener: (reason: Sead
 const ENDED = new SeadError('aborted', 'The answer is no longer needed.');
 
 /** A signal that aborts with `parent`, or after `ms` with a timeout that names `what` took too long. */
-export function deadline(ms: number, what: string | (() => string), parent?: AbortSignal): Deadline {
+export function deadline(ms: number, what: string, parent?: AbortSignal): Deadline {
   const controller = new AbortController();
   const timer = setTimeout(() => {
-    controller.abort(new SeadError('timeout', `${typeof what === 'string' ? what : what()} took more than ${ms} ms.`));
+    controller.abort(new SeadError('timeout', `${what} took more than ${ms} ms.`));
   }, ms);
   const unlink = onAbort(parent, (reason) => controller.abort(reason));
   return {
@@ -54,7 +54,7 @@ export function until<T>(signal: AbortSignal | undefined, work: T | Promise<T>):
 /** Runs `work` under a deadline of its own. */
 export async function within<T>(
   ms: number,
-  what: string | (() => string),
+  what: string,
   parent: AbortSignal | undefined,
   work: (signal: AbortSignal) => T | Promise<T>,
 ): Promise<T> {

@@ -3,7 +3,9 @@ import { digestOf } from '../../common/digest.js';
 import { SeadError } from '../../common/errors.js';
 import type { ModelFiles } from '../../models/files.js';
 import { type FoundModel, findModel } from '../../models/find.js';
+import { PROMPT } from '../../models/manifest.js';
 import { HUB_ID } from '../../models/origin.js';
+import { decodeText } from '../../models/text.js';
 import { checkGpu } from '../device/known-answer.js';
 import { type Machine, type Plan, planFor } from '../device/plan.js';
 import { adapterOf, deviceReport } from '../device/report.js';
@@ -22,8 +24,7 @@ export interface Surroundings {
   ort(device: Device, request: LocalRequest): Promise<Ort>;
 }
 
-const readText = async (files: ModelFiles, path: string): Promise<string> =>
-  new TextDecoder().decode(await files.read(path));
+const readText = async (files: ModelFiles, path: string): Promise<string> => decodeText(await files.read(path));
 
 /** WebGPU reports these beside the run, which then returns wrong numbers. */
 function watchGpu(gpu: GPUDevice, onBroken: LoadHooks['onBroken']): void {
@@ -68,7 +69,7 @@ async function load(around: Surroundings, request: LocalRequest, { onProgress, o
     JSON.parse(await readText(files, 'tokenizer_config.json')),
   );
   const decoder = await Decoder.open(runtime, files, { device, precision }, { capacity: contextTokens, batch });
-  const systemPrompt = 'prompt.txt' in files.manifest.files ? await readText(files, 'prompt.txt') : undefined;
+  const systemPrompt = PROMPT in files.manifest.files ? await readText(files, PROMPT) : undefined;
   if (device === 'webgpu') watchGpu(await runtime.ort.env.webgpu.device, onBroken);
   const adapter = device === 'webgpu' && adapterOf(machine);
   const { name, standIn } = found;

@@ -8,7 +8,7 @@ export class Connection {
   readonly #ended = new AbortController();
   readonly #thread: Thread;
   readonly #api: Remote<WorkerApi>;
-  readonly #pending = new Set<(reason: SeadError) => void>();
+  #calls = 0;
   #terminated: Promise<void> | undefined;
 
   constructor(startThread: Platform['startThread']) {
@@ -21,38 +21,30 @@ export class Connection {
     return !this.#ended.signal.aborted;
   }
 
-  /** For questions that may never be answered, and that the program need not wait for. */
+  /** Rejects if the worker ends first. Unlike `call`, it does not keep the program from exiting. */
   watch<T>(ask: (api: Remote<WorkerApi>) => Promise<T>): Promise<T> {
     return until(this.#ended.signal, this.alive ? ask(this.#api) : (undefined as never));
   }
 
   async call<T>(ask: (api: Remote<WorkerApi>) => Promise<Outcome<T>>, signal?: AbortSignal): Promise<T> {
     if (!this.alive) throw this.#ended.signal.reason;
-    let fail: (reason: SeadError) => void = () => {};
-    const answer = new Promise<Outcome<T>>((resolve, reject) => {
-      fail = reject;
-      ask(this.#api).then(resolve, reject);
-    });
-    this.#pending.add(fail);
+    this.#calls++;
     this.#thread.keepAlive(true);
     try {
-      const outcome = await until(signal, answer);
+      const outcome = await until(signal, this.watch(ask));
       if (outcome.ok) return outcome.value;
       const error = new SeadError(outcome.error.code, outcome.error.message);
       // After a failed run, nothing is known about the state of the runtime.
       if (error.code === 'engine_failed') void this.end(error);
       throw error;
     } finally {
-      this.#pending.delete(fail);
-      if (this.alive) this.#thread.keepAlive(this.#pending.size > 0);
+      this.#calls--;
+      if (this.alive) this.#thread.keepAlive(this.#calls > 0);
     }
   }
 
   end(reason: SeadError): Promise<void> {
-    if (this.alive) {
-      this.#ended.abort(reason);
-      for (const fail of this.#pending) fail(reason);
-    }
+    this.#ended.abort(reason);
     this.#terminated ??= this.#thread.terminate();
     return this.#terminated;
   }

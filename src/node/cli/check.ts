@@ -8,7 +8,7 @@ import { readLastCall } from '../logs/last-call.js';
 import { withConfig } from './config.js';
 import { EXIT, exitCodeFor } from './exit.js';
 import { addGateFlags, type GateFlags, withGate } from './gate-flags.js';
-import { duration, endProgress, note, printJson, printRows, progressPrinter, type Row } from './terminal.js';
+import { duration, endProgress, note, printJson, printRows, progressPrinter, type Row, titleOf } from './terminal.js';
 
 const SHOWN_LENGTH = 300;
 
@@ -16,7 +16,7 @@ function modelLine({ name, standIn, device, precision, adapter, prompt }: ModelI
   const place = device === 'remote' ? 'at an endpoint' : `on ${device}`;
   const chip = adapter ? ` (${adapter.name}${adapter.software ? ', software' : ''})` : '';
   const how = [`${place}${chip}`, precision, `${prompt} prompt`].filter(Boolean).join(', ');
-  return `${name}${standIn ? ' (a stand-in, not SAGE-4B)' : ''}, ${how}`;
+  return `${titleOf({ name, standIn })}, ${how}`;
 }
 
 function probeRow(reading: ProbeReading): Row {

@@ -10,7 +10,7 @@ import { checkInBrowser } from '../browser/model.js';
 import { withConfig } from './config.js';
 import { EXIT, exitCodeFor } from './exit.js';
 import { addModelFlags, type ModelFlags, modelChoice } from './gate-flags.js';
-import { duration, printJson, printRows, size } from './terminal.js';
+import { duration, printJson, printRows, size, titleOf } from './terminal.js';
 
 const ENDPOINT_TIMEOUT_MS = 30_000;
 
@@ -46,7 +46,7 @@ function modelLine({ model, error }: DeviceReport): string {
   if (!model) return error?.message ?? '';
   const parameters = `${Number((model.parameters / 1e6).toPrecision(3))}M parameters`;
   const state = model.stored ? 'stored' : `${size(model.downloadBytes)} to download`;
-  return `${model.name}${model.standIn ? ' (a stand-in, not SAGE-4B)' : ''}, ${parameters}, ${state}`;
+  return `${titleOf(model)}, ${parameters}, ${state}`;
 }
 
 async function doctor(given: ModelFlags): Promise<void> {

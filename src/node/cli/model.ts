@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { convertModel, listModels, type ModelSummary, pullModel, removeModel, verifyModel } from '../models/index.js';
 import { EXIT } from './exit.js';
-import { endProgress, printJson, printRows, progressPrinter, type Row, size } from './terminal.js';
+import { endProgress, printJson, printRows, progressPrinter, type Row, size, titleOf } from './terminal.js';
 
 interface Flags {
   model?: string;
@@ -13,8 +13,6 @@ interface Flags {
 
 /** What to print: the data for `--json`, and rows for people. */
 type Result = [data: unknown, rows: Row[]];
-
-const titleOf = ({ name, standIn }: ModelSummary): string => `${name}${standIn ? ' (a stand-in, not SAGE-4B)' : ''}`;
 
 function summaryRows(model: ModelSummary): Row[] {
   return [

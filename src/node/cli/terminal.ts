@@ -1,15 +1,15 @@
+import { escapeControls } from '../../common/escape.js';
 import type { LoadProgress } from '../../engines/engine.js';
 
-/** Control characters, and marks that reorder or hide text. */
-const UNSAFE = /[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;
-
-const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
-
 /** Text from a log, a page or a model, made unable to move the cursor or fake a line. */
-export const safe = (text: string): string => text.replace(UNSAFE, (mark) => (mark === '\n' ? '\\n' : escaped(mark)));
+export const safe = (text: string): string => escapeControls(text).replaceAll('\n', '\\n');
 
 export function printJson(value: unknown): void {
-  console.log(JSON.stringify(value, null, 2).replace(UNSAFE, (mark) => (mark === '\n' ? mark : escaped(mark))));
+  console.log(escapeControls(JSON.stringify(value, null, 2)));
+}
+
+export function titleOf({ name, standIn }: { name: string; standIn: boolean }): string {
+  return `${name}${standIn ? ' (a stand-in, not SAGE-4B)' : ''}`;
 }
 
 export type Row = [label: string, text: string | false | undefined];
