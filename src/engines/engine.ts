@@ -13,6 +13,10 @@ export interface GenerateRequest {
   schema?: JsonObject;
   /** Apply `schema` even where that forces a key order on the model. */
   insist?: boolean;
+  /** Nobody is waiting, so the work is done in pieces that are quick to abort. */
+  background?: boolean;
+  /** For benchmarks: the model does all its work at each token, and then this text is taken in place of its choice. */
+  scripted?: string;
 }
 
 export interface TokenUse {
@@ -27,6 +31,14 @@ export interface Chunk {
   tokens?: TokenUse;
 }
 
+/** What an engine holds, in bytes, as far as its platform tells. */
+export interface MemoryUse {
+  gpu?: number;
+  wasm?: number;
+  /** The resident size of the model's process. */
+  process?: number;
+}
+
 /** A chat model. Tokens, templates and caches stay inside. */
 export interface Engine {
   readonly info: EngineInfo;
@@ -38,6 +50,7 @@ export interface Engine {
   generate(request: GenerateRequest, options: { signal: AbortSignal }): AsyncIterable<Chunk>;
   /** Computes `messages` ahead of a request that starts like them. */
   prefill?(messages: readonly Turn[], options: { signal: AbortSignal }): Promise<void>;
+  memory?(): Promise<MemoryUse>;
   close(): Promise<void>;
 }
 
@@ -51,7 +64,7 @@ export interface EngineInfo {
   revision: string;
   /** True for every model that is not SAGE-4B. */
   standIn: boolean;
-  engine: 'transformers' | 'endpoint';
+  engine: 'transformers' | 'gguf' | 'webllm' | 'endpoint';
   device: Device | 'remote';
   precision?: Precision;
   adapter?: AdapterInfo;

@@ -71,7 +71,7 @@ export class ChatTokenizer {
   /** What Qwen3's template puts before an answer in training, so a fine-tune may open with it. Empty for others. */
   get emptyThought(): number[] {
     const [open, close] = [this.#controls.get('<think>'), this.#controls.get('</think>')];
-    const gap = this.#encodeText('\n\n');
+    const gap = this.encodeText('\n\n');
     return open === undefined || close === undefined ? [] : [open, ...gap, close, ...gap];
   }
 
@@ -87,7 +87,7 @@ export class ChatTokenizer {
     const runs: number[][] = [];
     let text = '';
     const endText = (): void => {
-      const tokens = earlier.get(text) ?? this.#encodeText(text);
+      const tokens = earlier.get(text) ?? this.encodeText(text);
       this.#recent.set(text, tokens);
       runs.push(tokens);
       text = '';
@@ -111,7 +111,7 @@ export class ChatTokenizer {
     return this.#plain.apply_chat_template(slots, options) as string;
   }
 
-  #encodeText(text: string): number[] {
+  encodeText(text: string): number[] {
     const encode = (part: string): number[] => this.#plain.encode(part, { add_special_tokens: false });
     // Some vocabularies can also reach a control token by merging.
     return encode(text).flatMap((token) => {

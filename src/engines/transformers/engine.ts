@@ -38,7 +38,7 @@ export class TransformersEngine implements Engine {
   }
 
   async *generate(
-    { messages, maxTokens, schema }: GenerateRequest,
+    { messages, maxTokens, schema, scripted }: GenerateRequest,
     { signal }: { signal: AbortSignal },
   ): AsyncIterable<Chunk> {
     const { bytesOf } = this.#tokenizer;
@@ -56,10 +56,12 @@ export class TransformersEngine implements Engine {
     const promptLength = tokens.length;
     const text = new TextDecoder();
     let grammar = schema && Grammar.of(schema);
+    const script = scripted === undefined ? undefined : this.#tokenizer.encodeText(scripted);
     for (let left = budget; left > 0 && !grammar?.complete; left--) {
       if (left < budget) logits = await this.#decoder.logitsAfter(tokens, signal);
       const hurry = left <= Math.min(CLOSING_TOKENS, budget * 0.75) || isLooping(tokens.slice(promptLength));
-      const token = grammar ? likeliestAllowed(logits, grammar, hurry, bytesOf) : likeliest(logits);
+      const own = grammar ? likeliestAllowed(logits, grammar, hurry, bytesOf) : likeliest(logits);
+      const token = script ? script[budget - left] : own;
       const bytes = token === undefined ? undefined : bytesOf(token);
       if (token === undefined || !bytes) return;
       grammar &&= grammar.after(bytes, hurry);

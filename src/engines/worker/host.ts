@@ -105,6 +105,7 @@ export function hostApi(backend: Backend): WorkerApi {
       job?.controller.abort();
       await job?.steps.return().catch(() => {});
     },
+    memory: () => outcomeOf(async () => (await engine?.memory?.()) ?? {}),
     broken: () => broken,
   };
 }

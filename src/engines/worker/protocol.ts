@@ -9,6 +9,7 @@ import type {
   EngineInfo,
   GenerateRequest,
   LoadProgress,
+  MemoryUse,
   Precision,
   Turn,
 } from '../engine.js';
@@ -19,6 +20,8 @@ export interface LocalRequest {
   precision?: 'auto' | 'q4';
   contextTokens: number | undefined;
   hub: string | undefined;
+  /** For benchmarks: the library's own `generate`, in place of our decoding. */
+  baseline?: boolean;
   /** Where the bundler put ONNX Runtime's WebAssembly and its loader. */
   runtime?: { wasm: string; mjs: string };
 }
@@ -71,6 +74,7 @@ export interface WorkerApi {
   next(job: number): Promise<Outcome<Chunk | null>>;
   /** Resolves once the job has stopped. The model stays loaded. */
   cancel(job: number): Promise<void>;
+  memory(): Promise<Outcome<MemoryUse>>;
   /** Resolves if the model can no longer run, as when the GPU is lost. */
   broken(): Promise<Failure>;
 }
