@@ -1,7 +1,16 @@
 import { locate, startThread } from '#platform';
 import { throwIfAborted, within } from '../../common/deadline.js';
 import { SeadError, toFailure } from '../../common/errors.js';
-import type { Chunk, Engine, EngineInfo, GenerateRequest, LoadOptions, LoadProgress, Turn } from '../engine.js';
+import type {
+  Chunk,
+  Engine,
+  EngineInfo,
+  GenerateRequest,
+  LoadOptions,
+  LoadProgress,
+  MemoryUse,
+  Turn,
+} from '../engine.js';
 import { Connection } from './connection.js';
 import type { DeviceReport, Loaded, LocalRequest } from './protocol.js';
 
@@ -56,6 +65,10 @@ class WorkerEngine implements Engine {
     } finally {
       this.#cancel(job);
     }
+  }
+
+  memory(): Promise<MemoryUse> {
+    return this.#connection.call((api) => api.memory());
   }
 
   close(): Promise<void> {

@@ -1,5 +1,6 @@
 import { type Failure, SeadError, toFailure } from '../../common/errors.js';
 import { Queue } from '../../common/queue.js';
+import { meterMemory } from '../device/memory.js';
 import type { Machine } from '../device/plan.js';
 import type { Chunk, Engine, LoadProgress } from '../engine.js';
 import type { DeviceReport, LocalRequest, Outcome, WorkerApi } from './protocol.js';
@@ -56,6 +57,7 @@ export function hostApi(backend: Backend): WorkerApi {
   const queue = new Queue(1);
   const jobs = new Map<number, Job>();
   const mailbox = new Mailbox();
+  const readMeters = meterMemory();
   let engine: Engine | undefined;
   let onBroken: LoadHooks['onBroken'];
   const broken = new Promise<Failure>((resolve) => {
@@ -105,7 +107,8 @@ export function hostApi(backend: Backend): WorkerApi {
       job?.controller.abort();
       await job?.steps.return().catch(() => {});
     },
-    memory: () => outcomeOf(async () => (await engine?.memory?.()) ?? {}),
+    // An engine with a worker of its own knows what the meters cannot see.
+    memory: () => outcomeOf(async () => ({ ...readMeters(), ...(await engine?.memory?.()) })),
     broken: () => broken,
   };
 }
