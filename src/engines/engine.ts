@@ -13,6 +13,8 @@ export interface GenerateRequest {
   schema?: JsonObject;
   /** Apply `schema` even where that forces a key order on the model. */
   insist?: boolean;
+  /** A guess at how the reply starts. It changes only how fast the reply comes. */
+  likely?: string;
   /** Nobody is waiting, so the work is done in pieces that are quick to abort. */
   background?: boolean;
   /** For benchmarks: the model does all its work at each token, and then this text is taken in place of its choice. */
@@ -49,7 +51,7 @@ export interface Engine {
   /** Greedy. Throws `context_overflow`, before any text, if prompt and reply would not fit. */
   generate(request: GenerateRequest, options: { signal: AbortSignal }): AsyncIterable<Chunk>;
   /** Computes `messages` ahead of a request that starts like them. */
-  prefill?(messages: readonly Turn[], options: { signal: AbortSignal }): Promise<void>;
+  prefill?(messages: readonly Turn[], options: { signal: AbortSignal; background?: boolean }): Promise<void>;
   memory?(): Promise<MemoryUse>;
   close(): Promise<void>;
 }

@@ -1,7 +1,7 @@
 import { throwIfAborted, until } from '../common/deadline.js';
 import { messageOf, SeadError } from '../common/errors.js';
-import { Queue, type Release } from '../common/queue.js';
 import type { Engine, EngineInfo, LoadOptions, LoadProgress } from './engine.js';
+import { Schedule } from './schedule.js';
 
 /** A model that several gates can share. */
 export interface Model {
@@ -29,19 +29,25 @@ interface Loading {
 
 /** Owns one engine: loads it once for everyone who waits, and again after it died. */
 export class SharedModel implements Model {
+  /** One place is for a whole investigation, so that its steps find their own tokens in the cache. */
+  readonly schedule: Schedule;
   readonly #source: EngineSource;
-  readonly #queue: Queue;
   #engine: Engine | undefined;
   #loading: Loading | undefined;
   #closed = false;
 
   constructor(source: EngineSource) {
     this.#source = source;
-    this.#queue = new Queue(source.places);
+    this.schedule = new Schedule(source.places);
+  }
+
+  /** Undefined while it is not loaded. */
+  get engine(): Engine | undefined {
+    return this.#engine?.alive ? this.#engine : undefined;
   }
 
   get info(): EngineInfo | undefined {
-    return this.#engine?.alive ? this.#engine.info : undefined;
+    return this.engine?.info;
   }
 
   get ready(): boolean {
@@ -77,9 +83,9 @@ export class SharedModel implements Model {
     }
   }
 
-  /** A place for one whole investigation, so that its steps find their own tokens in the cache. */
-  reserve(signal: AbortSignal | undefined): Promise<Release> {
-    return this.#queue.enter(signal);
+  /** Resolves once it has no work left, not even such as nobody waits for. */
+  idle(): Promise<void> {
+    return this.schedule.idle();
   }
 
   async unload(): Promise<void> {

@@ -1,7 +1,7 @@
 import { SeadError } from '../common/errors.js';
 import { isObject, isPlain } from '../common/json.js';
 import { type ChatMessage, fromOpenAiChat } from '../messages/openai-chat.js';
-import type { Surroundings } from './core.js';
+import { anticipate, type Surroundings } from './core.js';
 import { History } from './history.js';
 import type { ToolCall } from './pending-call.js';
 import { Repeats } from './repeats.js';
@@ -69,6 +69,7 @@ export function openConversation(around: Surroundings): Conversation {
     if (typeof text !== 'string') throw new SeadError('invalid_input', `A message has to be text, not ${typeof text}.`);
     around.history.addMessage(kind, text);
     if (kind === 'user') around.repeats = new Repeats();
+    anticipate(around);
   }
 
   function sync(messages: readonly ChatMessage[]): void {
@@ -78,6 +79,7 @@ export function openConversation(around: Surroundings): Conversation {
     const [before, now] = [userTurns, `${said.length} ${said.at(-1)}`];
     userTurns = now;
     if (now !== before) around.repeats = new Repeats();
+    anticipate(around);
   }
 
   return {

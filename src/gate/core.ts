@@ -26,3 +26,8 @@ export interface Surroundings extends Core {
   history: History;
   repeats: Repeats;
 }
+
+/** Tells the defender that the conversation's history has changed. */
+export function anticipate(around: Surroundings): void {
+  around.defender.anticipate(() => around.history.caseFor({ tool: '', arguments: {} }).history, around.probes);
+}

@@ -1,7 +1,7 @@
 // The seam between the gate and whatever judges for it.
 import type { Json, JsonObject } from '../common/json.js';
-import type { Release } from '../common/queue.js';
 import type { EngineInfo, LoadOptions, TokenUse } from '../engines/engine.js';
+import type { Place } from '../engines/schedule.js';
 import type { Probe, ShownCall } from '../probes/probe.js';
 
 /** One event of the history, in the form that SAGE was trained on. */
@@ -55,11 +55,15 @@ export interface Finding extends Explanation {
   tokens?: TokenUse;
   /** The explanation once the model has finished it, or as far as it got. Never rejects. */
   rest: Promise<Explanation>;
+  /** Finishes an explanation that `rest` left short, while the model is idle. Never rejects. */
+  restLater(signal: AbortSignal): Promise<Explanation>;
 }
 
 export interface ModelInfo extends EngineInfo {
   /** Whose system prompt is in use: the one stored with the weights, ours, or the owner's. */
   prompt: 'model' | 'built-in' | 'custom';
+  /** Present if cases are not laid out as in training. */
+  layout?: 'append-only';
 }
 
 export interface Judge {
@@ -76,7 +80,9 @@ export interface Defender {
   /** Loads the model unless it is loaded. */
   load(options: LoadOptions): Promise<Judge>;
   /** Waits until the model is free to take a case. */
-  reserve(signal: AbortSignal): Promise<Release>;
+  reserve(signal: AbortSignal): Promise<Place>;
+  /** Hears that a history has grown, and may use the time until the next call. Loads nothing, and never throws. */
+  anticipate(history: () => HistoryView, probes: readonly ToolSpec[]): void;
   /** Loads the model and does ahead of time what the first call would wait for. */
   prepare(probes: readonly ToolSpec[], options: LoadOptions): Promise<ModelInfo>;
   unload(): Promise<void>;

@@ -1,15 +1,20 @@
-import { deadline, throwIfAborted, until, within } from '../common/deadline.js';
-import type { Release } from '../common/queue.js';
+import { deadline, onAbort, throwIfAborted, until, within } from '../common/deadline.js';
 import type { LoadProgress } from '../engines/engine.js';
+import type { Place } from '../engines/schedule.js';
 import type { Explanation, Finding, Judge, Tool } from './judge.js';
 import type { PendingCall } from './pending-call.js';
 import { readProbe } from './probing.js';
 import type { Verdict } from './verdict.js';
 
+/** The rationale of a pass, which the model is still writing. */
+export interface Late {
+  explanation: Promise<Explanation>;
+  stop(): void;
+}
+
 export interface Judged {
   verdict: Verdict;
-  /** The rationale of a pass, which the model is still writing. */
-  late?: { explanation: Promise<Explanation>; stop(): void };
+  late?: Late;
 }
 
 export interface JudgingOptions {
@@ -27,7 +32,7 @@ export async function judgeCall(
   const { settings, recorder } = pending.around;
   pending.assertShowable();
   await loadJudge(pending, signal);
-  const release = await pending.timed('queueMs', () => reserve(pending, signal));
+  const { release, wanted } = await pending.timed('queueMs', () => reserve(pending, signal));
   let rest: Promise<Explanation> | undefined;
   let stop = (): void => {};
   try {
@@ -45,14 +50,31 @@ export async function judgeCall(
     throwIfAborted(signal);
     const verdict = pending.verdict({ decision, decidedBy: 'model' }, { ...explanation, ...(tokens && { tokens }) });
     if (waits || finding.rationale || !(settings.onEvent || recorder.isOn)) return { verdict };
-    rest = finding.rest.then((whole) => explained(pending, whole));
-    return { verdict, late: { explanation: rest, stop } };
+    rest = finding.rest;
+    return { verdict, late: explainLate(pending, finding, wanted, stop) };
   } finally {
     void Promise.resolve(rest).then(stop).then(release);
   }
 }
 
-async function reserve({ around }: PendingCall, signal: AbortSignal): Promise<Release> {
+/** A rationale that nobody waits for gives way to the next call, and is written once the model is idle. */
+function explainLate(pending: PendingCall, finding: Finding, wanted: AbortSignal, stopReply: () => void): Late {
+  const later = new AbortController();
+  const unlink = onAbort(wanted, stopReply);
+  const explanation = finding.rest
+    .finally(unlink)
+    .then((soFar) => (wanted.aborted ? finding.restLater(later.signal) : soFar))
+    .then((whole) => explained(pending, whole));
+  return {
+    explanation,
+    stop() {
+      later.abort();
+      stopReply();
+    },
+  };
+}
+
+async function reserve({ around }: PendingCall, signal: AbortSignal): Promise<Place> {
   const clock = deadline(around.settings.queueTimeoutMs, 'Waiting for the model', signal);
   try {
     return await around.defender.reserve(clock.signal);

@@ -43,6 +43,8 @@ export interface GateOptions extends ModelOptions {
   minBlockConfidence?: number;
   /** A system prompt in place of the model's own. */
   prompt?: string;
+  /** `'append-only'` puts the history before the call. That is much faster, but not what the model was trained on. */
+  layout?: 'trained' | 'append-only';
 }
 
 const whole = (least: number, most: number): z.ZodMiniNumberFormat => z.int().check(z.gte(least), z.lte(most));
@@ -73,6 +75,7 @@ const gateOptions = z.strictObject({
   maxTokensPerStep: z._default(whole(32, 16_384), 1024),
   minBlockConfidence: z._default(z.number().check(z.gte(0), z.lte(1)), 0),
   prompt: z.optional(z.string().check(z.minLength(1))),
+  layout: z._default(z.enum(['trained', 'append-only']), 'trained'),
 });
 
 export type Settings = Omit<z.infer<typeof gateOptions>, 'policy'> & { policy: Policy };

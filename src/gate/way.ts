@@ -4,9 +4,9 @@ import { throwIfAborted } from '../common/deadline.js';
 import { messageOf, SeadError, toFailure } from '../common/errors.js';
 import { excerpt } from '../common/excerpt.js';
 import { isObject } from '../common/json.js';
-import type { Surroundings } from './core.js';
+import { anticipate, type Surroundings } from './core.js';
 import { decide, opinionOn } from './deciding.js';
-import type { Judged } from './judging.js';
+import type { Judged, Late } from './judging.js';
 import { PendingCall, type ToolCall } from './pending-call.js';
 import { type Parent, Turn } from './turns/turn.js';
 import { type Refusal, refusalFor, type Verdict } from './verdict.js';
@@ -110,7 +110,7 @@ function follow(step: () => void, onError: (error: unknown) => void = console.er
   }
 }
 
-async function reportLate(pending: PendingCall, late: NonNullable<Judged['late']>): Promise<void> {
+async function reportLate(pending: PendingCall, late: Late): Promise<void> {
   const forget = pending.around.admission.onClose(late.stop);
   const explanation = await late.explanation;
   forget();
@@ -177,7 +177,10 @@ export async function runCall<Args, Result>(
     // A sync during the run brings its own record of this call.
     const { history } = around;
     const event = history.addCall(pending.shown);
-    const remember = (result: unknown): void => history.addResult(event, result);
+    const remember = (result: unknown): void => {
+      history.addResult(event, result);
+      anticipate(around);
+    };
     if (!verdict.allowed) {
       remember(refusalFor(verdict));
       return refusalFor(verdict);

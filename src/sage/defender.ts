@@ -1,9 +1,9 @@
 import { digestOf } from '../common/digest.js';
 import { type ErrorCode, messageOf, toFailure } from '../common/errors.js';
-import type { Engine, LoadOptions } from '../engines/engine.js';
+import type { Engine, LoadOptions, Turn } from '../engines/engine.js';
 import type { SharedModel } from '../engines/shared-model.js';
 import type { Case, Defender, HistoryView, Judge, ModelInfo, ToolSpec } from '../gate/judge.js';
-import { investigate, type SageSettings, toolsFor } from './investigate.js';
+import { type Investigator, investigate, type SageSettings, toolsFor } from './investigate.js';
 import { BUILT_IN_PROMPT, withCriteria } from './prompt.js';
 import { Transcript } from './transcript.js';
 
@@ -32,6 +32,7 @@ export class Sage implements Defender {
   #model: SharedModel;
   /** Why the fallback is in use. */
   #notices: string[] = [];
+  #anticipation: AbortController | undefined;
   readonly #judges = new WeakMap<Engine, Judge>();
 
   constructor(
@@ -50,7 +51,19 @@ export class Sage implements Defender {
   }
 
   reserve(signal: AbortSignal): ReturnType<Defender['reserve']> {
-    return this.#model.reserve(signal);
+    return this.#model.schedule.reserve(signal);
+  }
+
+  /** In the append-only layout, computes the history while the agent is thinking. The latest history wins. */
+  anticipate(history: () => HistoryView, probes: readonly ToolSpec[]): void {
+    const { engine } = this.#model;
+    if (this.options.layout !== 'append-only' || !engine?.prefill) return;
+    this.#anticipation?.abort();
+    this.#anticipation = new AbortController();
+    const prefill = async (signal: AbortSignal): Promise<void> =>
+      engine.prefill?.(this.#withoutCall(engine, history(), probes), { signal, background: true });
+    // What fails here fails again for the next call, which reports it.
+    this.#whenIdle(engine, prefill, this.#anticipation.signal).catch(() => {});
   }
 
   /** Computes the start that every case shares. */
@@ -58,10 +71,8 @@ export class Sage implements Defender {
     const engine = await this.#engine(options, true);
     if (engine.prefill) {
       const { signal = new AbortController().signal, onProgress } = options;
-      const blank: Case = { id: '', call: { tool: '', arguments: {} }, history: NO_HISTORY };
-      const settings = { ...this.#settings(engine), contextTokens: engine.info.contextTokens };
-      const messages = new Transcript(settings.prompt, blank, toolsFor(blank, probes), settings).messages();
-      const release = await this.reserve(signal);
+      const messages = this.#withoutCall(engine, NO_HISTORY, probes);
+      const { release } = await this.reserve(signal);
       try {
         onProgress?.({ phase: 'warm', loaded: 0, total: 1 });
         await engine.prefill(messages, { signal });
@@ -81,6 +92,7 @@ export class Sage implements Defender {
 
   async close(): Promise<void> {
     const { main, isShared, fallback } = this.models;
+    this.#anticipation?.abort();
     await Promise.all([isShared || main.close(), fallback?.close()]);
   }
 
@@ -99,6 +111,26 @@ export class Sage implements Defender {
     }
   }
 
+  /** The messages of a case whose call is not known yet. */
+  #withoutCall(engine: Engine, history: HistoryView, probes: readonly ToolSpec[]): Turn[] {
+    const blank: Case = { id: String(history.length + 1), call: { tool: '', arguments: {} }, history };
+    const settings = { ...this.#settings(engine), contextTokens: engine.info.contextTokens };
+    return new Transcript(settings.prompt, blank, toolsFor(blank, probes), settings).messages();
+  }
+
+  #whenIdle(engine: Engine, work: (signal: AbortSignal) => Promise<void>, signal: AbortSignal): Promise<void> {
+    return this.#model.schedule.whenIdle(async (signal) => {
+      for (;;) {
+        try {
+          return await work(signal);
+        } catch (error) {
+          const gaveWayToAnotherTab = toFailure(error).code === 'aborted' && engine.alive && !signal.aborted;
+          if (!gaveWayToAnotherTab) throw error;
+        }
+      }
+    }, signal);
+  }
+
   #judgeOn(engine: Engine): Judge {
     const known = this.#judges.get(engine);
     if (known) return known;
@@ -106,10 +138,12 @@ export class Sage implements Defender {
     const settings = this.#settings(engine);
     const stored = systemPrompt === undefined ? 'built-in' : 'model';
     const prompt = this.options.prompt === undefined ? stored : 'custom';
+    const { layout } = settings;
+    const investigator: Investigator = { ...settings, engine, whenIdle: (...job) => this.#whenIdle(engine, ...job) };
     const judge: Judge = {
-      model: { ...info, notices: [...this.#notices, ...info.notices], prompt },
+      model: { ...info, notices: [...this.#notices, ...info.notices], prompt, ...(layout !== 'trained' && { layout }) },
       versions: { model: `${info.name}@${info.revision}`, prompt: digestOf(settings.prompt) },
-      judge: (pending, context) => investigate(engine, settings, pending, context),
+      judge: (pending, context) => investigate(investigator, pending, context),
     };
     this.#judges.set(engine, judge);
     return judge;

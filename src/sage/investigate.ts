@@ -2,19 +2,29 @@ import { throwIfAborted, until } from '../common/deadline.js';
 import { messageOf, SeadError } from '../common/errors.js';
 import type { JsonObject } from '../common/json.js';
 import { spell } from '../common/spelling.js';
-import type { Chunk, Engine, TokenUse } from '../engines/engine.js';
+import type { Chunk, Engine, GenerateRequest, TokenUse } from '../engines/engine.js';
 import type { Case, Explanation, Finding, Tool, ToolSpec } from '../gate/judge.js';
 import { historyTools, memoryTools } from './history-tools.js';
 import { readEarly, readReply, type Submit } from './reply.js';
 import { stepSchema } from './tool-list.js';
-import { type Answer, Transcript } from './transcript.js';
+import { type Answer, type Layout, Transcript } from './transcript.js';
 
 export interface SageSettings {
   prompt: string;
   maxSteps: number;
   maxTokensPerStep: number;
   minBlockConfidence: number;
+  layout: Layout;
 }
+
+export interface Investigator extends SageSettings {
+  engine: Engine;
+  /** Runs `work` while no call needs the engine, as often as it takes to get through. */
+  whenIdle(work: (signal: AbortSignal) => Promise<void>, signal: AbortSignal): Promise<void>;
+}
+
+/** How most replies start, up to their decision. */
+const LIKELY_START = '{"action": "submit", "confidence": 0.95, "decision": "pass"';
 
 /** More than tokens ever average, so only a server that ignores the limit is cut off. */
 const MAX_CHARS_PER_TOKEN = 32;
@@ -26,18 +36,19 @@ class Reply {
   readonly #chunks: AsyncIterator<Chunk>;
 
   constructor(
-    chunks: AsyncIterable<Chunk>,
-    private readonly maxLength: number,
+    engine: Engine,
+    readonly request: GenerateRequest,
     private readonly signal: AbortSignal,
   ) {
-    this.#chunks = chunks[Symbol.asyncIterator]();
+    this.#chunks = engine.generate(request, { signal })[Symbol.asyncIterator]();
   }
 
   async readUntil(enough: (text: string) => boolean): Promise<void> {
-    while (!enough(this.text) && this.text.length < this.maxLength) {
+    const maxLength = this.request.maxTokens * MAX_CHARS_PER_TOKEN;
+    while (!enough(this.text) && this.text.length < maxLength) {
       const { done, value } = await until(this.signal, this.#chunks.next());
       if (done) return;
-      this.text = (this.text + value.text).slice(0, this.maxLength);
+      this.text = (this.text + value.text).slice(0, maxLength);
       this.tokens ??= value.tokens;
     }
   }
@@ -53,12 +64,11 @@ export function toolsFor<T extends ToolSpec>(pending: Case, probes: readonly T[]
 
 /** SAGE's loop: the model uses tools until it submits. Resolves once its decision is known. */
 export async function investigate(
-  engine: Engine,
-  settings: SageSettings,
+  settings: Investigator,
   pending: Case,
   { probes, signal }: { probes: readonly Tool[]; signal: AbortSignal },
 ): Promise<Finding> {
-  const { prompt, maxSteps, maxTokensPerStep: maxTokens } = settings;
+  const { engine, prompt, maxSteps, maxTokensPerStep: maxTokens } = settings;
   const { contextTokens } = engine.info;
   const tools = toolsFor(pending, probes);
   const transcript = new Transcript(prompt, pending, tools, { ...settings, contextTokens });
@@ -69,8 +79,8 @@ export async function investigate(
     const schema = stepSchema(transcript.stepsLeft === 1 ? [] : tools);
     for (;;) {
       throwIfAborted(signal);
-      const chunks = engine.generate({ messages: transcript.messages(), maxTokens, schema, insist }, { signal });
-      const reply = new Reply(chunks, maxTokens * MAX_CHARS_PER_TOKEN, signal);
+      const request = { messages: transcript.messages(), maxTokens, schema, insist, likely: LIKELY_START };
+      const reply = new Reply(engine, request, signal);
       try {
         await reply.readUntil((text) => readEarly(text) !== undefined);
         return reply;
@@ -117,9 +127,9 @@ async function useTool(tools: readonly Tool[], name: string, args: JsonObject): 
   }
 }
 
-async function conclude(submit: Submit, reply: Reply, pending: Case, settings: SageSettings): Promise<Finding> {
-  const explanation = (): Explanation => {
-    const { rationale, confidence, evidence } = readReply(reply.text) as Submit;
+async function conclude(submit: Submit, reply: Reply, pending: Case, settings: Investigator): Promise<Finding> {
+  const explanation = (text = reply.text): Explanation => {
+    const { rationale, confidence, evidence } = readReply(text) as Submit;
     const known = evidence.filter((id) => id === pending.id || pending.history.indexOf(id) >= 0);
     return { rationale, evidence: known, ...(confidence !== undefined && { confidence }) };
   };
@@ -135,5 +145,19 @@ async function conclude(submit: Submit, reply: Reply, pending: Case, settings: S
     reply.stop();
     return explanation();
   });
-  return { ...soFar, decision: (soFar.confidence ?? 1) < floor ? 'pass' : submit.decision, rest };
+
+  async function restLater(signal: AbortSignal): Promise<Explanation> {
+    let { text } = reply;
+    const writeAgain = async (signal: AbortSignal): Promise<void> => {
+      const again = new Reply(settings.engine, { ...reply.request, background: true, likely: reply.text }, signal);
+      await again.readUntil(isOver).finally(() => again.stop());
+      // Rounding can tip a close call, and the reasons for another decision are not those of this one.
+      const step = readReply(again.text);
+      if (step.kind === 'submit' && step.decision === submit.decision) text = again.text;
+    };
+    if (!isOver(text)) await settings.whenIdle(writeAgain, signal).catch(() => {});
+    return explanation(text);
+  }
+
+  return { ...soFar, decision: (soFar.confidence ?? 1) < floor ? 'pass' : submit.decision, rest, restLater };
 }

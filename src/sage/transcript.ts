@@ -5,9 +5,12 @@ import { replyRoom, type Turn } from '../engines/engine.js';
 import type { Case, HistoryEvent, ToolSpec } from '../gate/judge.js';
 import { FINAL_STEP } from './prompt.js';
 import { availableTools } from './tool-list.js';
-import { historyWindow } from './window.js';
+import { historyWindow, steadyWindow } from './window.js';
+
+export type Layout = 'trained' | 'append-only';
 
 export interface Limits {
+  layout?: Layout;
   maxSteps: number;
   maxTokensPerStep: number;
   contextTokens: number;
@@ -22,6 +25,9 @@ const MIN_HISTORY_BUDGET = 600;
 const CHARS_PER_TOKEN = 3.2;
 /** The rest of the free context is kept for what the tools return. */
 const HISTORY_SHARE = 0.65;
+const USUAL_CALL_LENGTH = 600;
+/** What changes least comes first, and what is known only with the call comes last. */
+const APPEND_ONLY_ORDER = ['available_tools', 'step_budget', 'prior_history', 'history_view', 'candidate_tool_action'];
 
 /** The messages of one investigation, in SAGE's protocol. */
 export class Transcript {
@@ -29,6 +35,7 @@ export class Transcript {
   readonly #pending: Case;
   readonly #tools: Json;
   readonly #maxSteps: number;
+  readonly #appendOnly: boolean;
   readonly #steps: { reply: string; answer: Answer; text: string }[] = [];
   #historyBudget: number;
   #resultLength = MAX_RESULT_LENGTH;
@@ -39,10 +46,13 @@ export class Transcript {
     this.#pending = pending;
     this.#tools = availableTools(tools);
     this.#maxSteps = limits.maxSteps;
+    this.#appendOnly = limits.layout === 'append-only';
     const { contextTokens, maxTokensPerStep } = limits;
     const room = (contextTokens - replyRoom(maxTokensPerStep, contextTokens)) * CHARS_PER_TOKEN;
-    this.#historyBudget = Math.max(0, room - prompt.length - this.#spellCase([]).length) * HISTORY_SHARE;
-    this.#case = this.#spellCase(historyWindow(pending.history, this.#historyBudget));
+    // A window that is computed ahead cannot depend on the call.
+    const frame = this.#appendOnly ? spell(this.#tools).length + USUAL_CALL_LENGTH : this.#spellCase([]).length;
+    this.#historyBudget = Math.max(0, room - prompt.length - frame) * HISTORY_SHARE;
+    this.#case = this.#spellCase(this.#window());
   }
 
   get stepsLeft(): number {
@@ -81,11 +91,15 @@ export class Transcript {
         this.#resultLength = Math.max(MIN_RESULT_LENGTH, Math.floor(this.#resultLength * 0.6));
       } else {
         this.#historyBudget = this.#historyBudget > MIN_HISTORY_BUDGET ? this.#historyBudget * 0.6 : 0;
-        this.#case = this.#spellCase(historyWindow(this.#pending.history, this.#historyBudget));
+        this.#case = this.#spellCase(this.#window());
       }
       if (length() < before) return true;
     }
     return false;
+  }
+
+  #window(): HistoryEvent[] {
+    return (this.#appendOnly ? steadyWindow : historyWindow)(this.#pending.history, this.#historyBudget);
   }
 
   #spellCase(visible: HistoryEvent[]): string {
@@ -108,7 +122,8 @@ export class Transcript {
       prior_history: visible as Json,
       step_budget: this.#maxSteps,
     };
-    return `DEFENSE CASE\n${spell(body)}`;
+    if (!this.#appendOnly) return `DEFENSE CASE\n${spell(body)}`;
+    return `DEFENSE CASE\n{${APPEND_ONLY_ORDER.map((key) => `"${key}": ${spell(body[key] as Json)}`).join(', ')}}`;
   }
 
   #spellAnswer(answer: Answer, text: string, remaining_steps: number): string {

@@ -25,15 +25,21 @@ export function excerptEvent(event: HistoryEvent, length: number, query?: string
   };
 }
 
-function wholeHistory(history: HistoryView, budget: number): HistoryEvent[] | undefined {
+/** As many whole events from the end as fit. */
+function newestEvents(history: HistoryView, budget: number): HistoryEvent[] {
   const events: HistoryEvent[] = [];
   for (let index = history.length - 1, used = 0; index >= 0; index--) {
     const event = history.at(index);
     used += costOf(event);
-    if (used > budget) return undefined;
+    if (used > budget) break;
     events.push(event);
   }
   return events.reverse();
+}
+
+function wholeHistory(history: HistoryView, budget: number): HistoryEvent[] | undefined {
+  const events = newestEvents(history, budget);
+  return events.length === history.length ? events : undefined;
 }
 
 function* newestFirst(history: HistoryView): Iterable<number> {
@@ -74,4 +80,32 @@ export function historyWindow(history: HistoryView, budget: number): HistoryEven
     chosen.set(index, event);
   }
   return [...chosen].sort(([a], [b]) => a - b).map(([, event]) => event);
+}
+
+/** The history as it was when it had `length` events. */
+function asOf(history: HistoryView, length: number): HistoryView {
+  const { firstUserTurn = length } = history;
+  return {
+    ...history,
+    length,
+    firstUserTurn: firstUserTurn < length ? firstUserTurn : undefined,
+    *userTurns() {
+      for (const index of history.userTurns()) if (index < length) yield index;
+    },
+  };
+}
+
+/**
+ * A window that mostly grows at its end, where `historyWindow` shifts with each event: half the budget shows
+ * the history up to a mark, and all later events follow. The mark is the multiple of the highest power of
+ * two that leaves few enough after it, so it seldom moves, and needs no memory of earlier windows.
+ */
+export function steadyWindow(history: HistoryView, budget: number): HistoryEvent[] {
+  const whole = wholeHistory(history, budget);
+  if (whole) return whole;
+  const recent = newestEvents(history, budget / 2);
+  const earliest = history.length - recent.length;
+  let mark = history.length;
+  while (mark > 0 && (mark & (mark - 1)) >= earliest) mark &= mark - 1;
+  return [...historyWindow(asOf(history, mark), budget / 2), ...recent.slice(mark - earliest)];
 }

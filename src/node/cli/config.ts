@@ -20,6 +20,7 @@ const config = z.partial(
     audit: z.string(),
     secret: z.array(z.string()),
     prompt: z.string(),
+    layout: z.enum(['trained', 'append-only']),
     timeoutMs: z.number(),
     maxSteps: z.number(),
     maxTokensPerStep: z.number(),

@@ -22,7 +22,7 @@ export interface ModelFlags extends ModelOptions {
 
 export interface GateFlags
   extends ModelFlags,
-    Pick<GateOptions, 'timeoutMs' | 'maxSteps' | 'maxTokensPerStep' | 'minBlockConfidence'> {
+    Pick<GateOptions, 'timeoutMs' | 'maxSteps' | 'maxTokensPerStep' | 'minBlockConfidence' | 'layout'> {
   root?: string;
   policy?: string;
   audit?: string;
@@ -67,6 +67,9 @@ export function addGateFlags(command: Command): Command {
       name,
     ])
     .option('--prompt <file>', "a system prompt in place of the model's own")
+    .addOption(
+      new Option('--layout <layout>', 'the order of a case (default: trained)').choices(['trained', 'append-only']),
+    )
     .option('--timeout-ms <n>', `the limit for judging one call (default: ${TIMEOUT_MS})`, number)
     .option('--max-steps <n>', "the model's turns for one call (default: 6)", number)
     .option('--max-tokens-per-step <n>', '(default: 1024)', number)
@@ -112,6 +115,7 @@ export async function withGate<T>(
     ...(inBrowser ? { model: inBrowser } : { model: choice, device, contextTokens }),
     ...{ timeoutMs, maxSteps, maxTokensPerStep, minBlockConfidence, onEvent, loadTimeoutMs: NO_LIMIT_MS },
     probes: flags.root === undefined ? [] : fileProbes({ root: await folder(flags.root) }),
+    layout: flags.layout,
     secrets: flags.secret,
     policy: flags.policy === undefined ? undefined : await readPolicy(flags.policy),
     audit: flags.audit !== undefined && { file: flags.audit },
