@@ -1,13 +1,15 @@
 import { expose } from 'comlink';
 import * as ort from 'onnxruntime-web/webgpu';
 import { describeAdapter } from '../src/engines/device/gpu.js';
-import { transformersBackend } from '../src/engines/transformers/backend.js';
+import { localBackend } from '../src/engines/worker/backend.js';
 import { hostApi } from '../src/engines/worker/host.js';
 import { browserLibrary } from '../src/models/opfs.js';
 
 const { deviceMemory } = navigator as { deviceMemory?: number };
+/** ONNX Runtime's own rule. Shared memory needs an isolated page. */
+const threads = crossOriginIsolated ? Math.min(4, Math.ceil((navigator.hardwareConcurrency || 1) / 2)) : 1;
 
-const backend = transformersBackend({
+const backend = localBackend({
   survey: async () => ({
     platform: 'browser',
     adapter: await describeAdapter(),
@@ -17,9 +19,10 @@ const backend = transformersBackend({
   }),
   library: (hub) => browserLibrary({ hub }),
   async ort(_, { runtime }) {
-    ort.env.wasm.wasmPaths = runtime;
+    Object.assign(ort.env.wasm, { wasmPaths: runtime, numThreads: threads });
     return ort;
   },
+  threads,
 });
 
 expose(hostApi(backend));

@@ -1,5 +1,5 @@
 import { expose } from 'comlink';
-import { transformersBackend } from '../src/engines/transformers/backend.js';
+import { localBackend } from '../src/engines/worker/backend.js';
 import { hostApi } from '../src/engines/worker/host.js';
 import { processEndpoint } from '../src/node/engine/channel.js';
 import { nodeSurroundings } from '../src/node/engine/surroundings.js';
@@ -7,6 +7,6 @@ import { nodeSurroundings } from '../src/node/engine/surroundings.js';
 process.on('disconnect', () => process.exit());
 
 expose(
-  hostApi(transformersBackend(nodeSurroundings)),
+  hostApi(localBackend(nodeSurroundings)),
   processEndpoint(process, (message) => process.send?.(message)),
 );

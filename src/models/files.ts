@@ -1,18 +1,18 @@
 import { SeadError } from '../common/errors.js';
 import type { Folder } from './folder.js';
-import { type Manifest, shardPath } from './manifest.js';
-import { invalidModel } from './text.js';
+import { type Manifest, type ManifestOf, shardPath } from './manifest.js';
+import { decodeText, invalidModel } from './text.js';
 
 /** A whole converted model, ready to load. */
-export interface ModelFiles {
-  manifest: Manifest;
+export interface ModelFiles<M extends Manifest = ManifestOf<'onnx'>> {
+  manifest: M;
   /** Takes a key of `manifest.files`, or one of `manifest.shards`. The caller owns the bytes. */
   read(path: string): Promise<Uint8Array>;
   /** Set when the files are on Node's disk, where onnxruntime-node opens a graph by its path. */
   directory?: string;
 }
 
-export function modelFiles(manifest: Manifest, folder: Folder): ModelFiles {
+export function modelFiles<M extends Manifest>(manifest: M, folder: Folder): ModelFiles<M> {
   async function read(name: string): Promise<Uint8Array> {
     const path = manifest.shards.includes(name) ? shardPath(name) : name;
     if (!Object.hasOwn(manifest.files, path)) throw invalidModel(`${manifest.name} has no file ${name}.`);
@@ -21,4 +21,8 @@ export function modelFiles(manifest: Manifest, folder: Folder): ModelFiles {
     throw new SeadError('storage_failed', `${path} of ${manifest.name} changed while it was loading. Load it again.`);
   }
   return { manifest, read, ...(folder.directory && { directory: folder.directory }) };
+}
+
+export async function readText(files: ModelFiles<Manifest>, path: string): Promise<string> {
+  return decodeText(await files.read(path));
 }

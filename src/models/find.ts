@@ -5,7 +5,7 @@ import type { Copy } from './download.js';
 import { type ModelFiles, modelFiles } from './files.js';
 import { damagedFiles } from './folder.js';
 import type { Library } from './library.js';
-import { MANIFEST, parseManifest } from './manifest.js';
+import { MANIFEST, type Manifest, parseManifest } from './manifest.js';
 import { type Origin, resolveOrigin } from './origin.js';
 import { factsOf, type ModelFacts, openRelease, type Release } from './release.js';
 import { Shelf } from './shelf.js';
@@ -21,7 +21,7 @@ export interface FoundModel extends ModelFacts {
   /** It is on this device, converted. */
   stored: boolean;
   /** Checks every file, and downloads, converts or mends what is needed. */
-  obtain(options?: LoadOptions): Promise<ModelFiles>;
+  obtain(options?: LoadOptions): Promise<ModelFiles<Manifest>>;
 }
 
 export interface FindOptions {
@@ -39,7 +39,7 @@ export async function convertedInPlace(origin: Origin): Promise<Copy | undefined
 }
 
 function foundInPlace({ folder, manifest }: Copy): FoundModel {
-  async function obtain(options?: LoadOptions): Promise<ModelFiles> {
+  async function obtain(options?: LoadOptions): Promise<ModelFiles<Manifest>> {
     const damaged = (await damagedFiles(folder, manifest, options)).join(', ');
     if (damaged) throw invalidModel(`Missing or changed in ${folder.directory}: ${damaged}. Convert the model again.`);
     return modelFiles(manifest, folder);
@@ -70,7 +70,7 @@ export async function findModel(ref: string, library: Library, options: FindOpti
   if (inPlace) return foundInPlace(inPlace);
   const shelf = await Shelf.open(library, origin.id);
 
-  async function obtain(release: Release | undefined, load: LoadOptions = {}): Promise<ModelFiles> {
+  async function obtain(release: Release | undefined, load: LoadOptions = {}): Promise<ModelFiles<Manifest>> {
     const { folder, manifest } =
       (await shelf.intactCopy(release?.version, load)) ??
       (await shelf.install(release ?? (await reopen(load.signal)), load));

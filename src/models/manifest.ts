@@ -47,25 +47,34 @@ const tensorEntry = z.object({
   size: count,
 });
 
-const manifest = z.object({
+const common = {
   version: z.literal(FORMAT_VERSION),
   name: z.string(),
   source: z.string(),
   standIn: z.boolean(),
   architecture,
   parameters: count,
+  files: z.record(relativePath, fileEntry),
+};
+
+const onnx = z.object({
+  ...common,
+  format: z.optional(z.literal('onnx')),
   eosTokenIds: z.array(natural),
   graphs: z.object({ q4: z.optional(relativePath), q4f16: z.optional(relativePath), f32: z.optional(relativePath) }),
   /** External-data locations, as the graphs name them. */
   shards: z.array(relativePath),
-  files: z.record(relativePath, fileEntry),
   tensors: z.array(tensorEntry),
 });
+
+const manifest = onnx;
 
 export type Architecture = z.infer<typeof architecture>;
 export type FileEntry = z.infer<typeof fileEntry>;
 export type TensorEntry = z.infer<typeof tensorEntry>;
 export type Manifest = z.infer<typeof manifest>;
+export type Format = NonNullable<Manifest['format']>;
+export type ManifestOf<F extends Format> = Extract<Manifest, { format?: F }>;
 
 /** Where a shard lies in the folder: ONNX looks for external data beside the graph. */
 export function shardPath(location: string): string {

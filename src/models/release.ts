@@ -9,25 +9,31 @@ import { planConversion } from './convert/plan.js';
 import { ASSET_PATHS, readAssets, TOKENIZER_SOURCES } from './convert/tokenizer.js';
 import { type Copy, download, missingBytes } from './download.js';
 import type { Folder } from './folder.js';
+import { formatOf, onnxWeights, type Weights, weightsOf } from './formats.js';
 import { HttpSource } from './http.js';
 import { datasetPrompt, hubSource } from './hub.js';
 import type { Library } from './library.js';
-import { type Architecture, FORMAT_VERSION, MANIFEST, type Manifest, PROMPT, parseManifest } from './manifest.js';
+import {
+  type Architecture,
+  FORMAT_VERSION,
+  type Format,
+  MANIFEST,
+  type Manifest,
+  PROMPT,
+  parseManifest,
+} from './manifest.js';
 import type { Origin } from './origin.js';
 import { Absent, readSmall, type Source, unlessAbsent } from './source.js';
 import { encodeJson, encodeText } from './text.js';
 
 /** What can be known of a model without its weights. */
-export interface ModelFacts {
+export interface ModelFacts extends Weights {
   name: string;
+  format: Format;
   /** True for every model that is not SAGE-4B. */
   standIn: boolean;
   architecture: Architecture;
   parameters: number;
-  /** The size of the converted weights. */
-  weightBytes: number;
-  largestTensorBytes: number;
-  quantized: boolean;
 }
 
 export interface Release {
@@ -42,13 +48,9 @@ export interface Release {
   build(folder: Folder, options: LoadOptions & { previous?: Copy }): Promise<Manifest>;
 }
 
-type Described = Pick<Manifest, 'name' | 'standIn' | 'architecture' | 'parameters' | 'tensors'>;
-
-export function factsOf({ name, standIn, architecture, parameters, tensors }: Described): ModelFacts {
-  const sizes = tensors.map(({ size }) => size);
-  const largestTensorBytes = sizes.reduce((largest, size) => Math.max(largest, size), 0);
-  const quantized = tensors.some(({ type }) => type === 'uint8');
-  return { name, standIn, architecture, parameters, weightBytes: sum(sizes), largestTensorBytes, quantized };
+export function factsOf(manifest: Manifest): ModelFacts {
+  const { name, standIn, architecture, parameters } = manifest;
+  return { name, standIn, format: formatOf(manifest), architecture, parameters, ...weightsOf(manifest) };
 }
 
 const versionOf = async (content: unknown): Promise<string> => (await digest(encodeJson(content))).slice(0, 16);
@@ -86,7 +88,9 @@ async function checkpointRelease(
   const stamps = [...checkpoint.files, ...tokenizer].map((file) => file?.stamp);
   // A converted folder may be published, and a path on this device is nobody else's business.
   const identity = { name: origin.name, source: source.remote ? origin.id : origin.name, standIn: origin.standIn };
-  const facts = factsOf({ ...identity, ...plan, architecture: checkpoint.decoder.architecture });
+  const { name, standIn } = origin;
+  const shape = { architecture: checkpoint.decoder.architecture, parameters: plan.parameters };
+  const facts: ModelFacts = { name, standIn, format: 'onnx', ...shape, ...onnxWeights(plan.tensors) };
 
   return {
     version: await versionOf([FORMAT_VERSION, checkpoint.config, stamps, plan.tensors]),

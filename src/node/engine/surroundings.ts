@@ -2,8 +2,8 @@ import { readFile } from 'node:fs/promises';
 import { availableParallelism, totalmem } from 'node:os';
 import * as wasm from 'onnxruntime-web/webgpu';
 import { messageOf } from '../../common/errors.js';
-import type { Surroundings } from '../../engines/transformers/backend.js';
 import type { Ort } from '../../engines/transformers/runtime.js';
+import type { Surroundings } from '../../engines/worker/launch.js';
 import { nodeLibrary } from '../models/library.js';
 
 // Its install script would otherwise download CUDA libraries, which are not used.
@@ -23,6 +23,8 @@ async function nativeFault(): Promise<string | undefined> {
   }
 }
 
+const threads = Math.min(availableParallelism(), 8);
+
 export const nodeSurroundings: Surroundings = {
   survey: async () => ({
     platform: 'node',
@@ -36,8 +38,9 @@ export const nodeSurroundings: Surroundings = {
     Object.assign(wasm.env.wasm, {
       wasmPaths: runtime,
       wasmBinary: runtime && (await readFile(new URL(runtime.wasm))),
-      numThreads: Math.min(availableParallelism(), 8),
+      numThreads: threads,
     });
     return wasm;
   },
+  threads,
 };

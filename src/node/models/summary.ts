@@ -1,5 +1,6 @@
 import type { Precision } from '../../engines/engine.js';
-import { type Manifest, PROMPT, totalBytes } from '../../models/manifest.js';
+import { formatOf, weightsOf } from '../../models/formats.js';
+import { type Format, type Manifest, PROMPT, totalBytes } from '../../models/manifest.js';
 
 /** A converted model on this device, as plain data. */
 export interface ModelSummary {
@@ -8,6 +9,7 @@ export interface ModelSummary {
   source: string;
   standIn: boolean;
   parameters: number;
+  format: Format;
   precisions: Precision[];
   /** It comes with a system prompt of its own. */
   hasPrompt: boolean;
@@ -16,14 +18,15 @@ export interface ModelSummary {
 }
 
 export function summarise(manifest: Manifest, directory: string | undefined): ModelSummary {
-  const { name, source, standIn, parameters, graphs, files } = manifest;
-  const precisions = Object.keys(graphs) as Precision[];
+  const { name, source, standIn, parameters, files } = manifest;
+  const precisions = weightsOf(manifest).precisions;
   const bytes = totalBytes(manifest);
   return {
     name,
     source,
     standIn,
     parameters,
+    format: formatOf(manifest),
     precisions,
     hasPrompt: PROMPT in files,
     bytes,
