@@ -31,6 +31,8 @@ export interface TokenUse {
 export interface Chunk {
   text: string;
   tokens?: TokenUse;
+  /** In a scripted reply, the token that the model itself found likeliest here. */
+  favourite?: number;
 }
 
 /** What an engine holds, in bytes, as far as its platform tells. */

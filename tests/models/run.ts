@@ -14,6 +14,7 @@ export async function runSteps(ort, session, { architecture }, precision, steps)
   for (const ids of steps) {
     length += ids.length;
     const feeds = { input_ids: int64(ids), attention_mask: int64(Array(length).fill(1)) };
+    feeds.num_logits_to_keep = new ort.Tensor('int64', [1], []);
     for (const name of names) {
       const past = outputs[`present.${name}`] ?? new ort.Tensor(type, nothing, [1, kvHeads, 0, headDim]);
       feeds[`past_key_values.${name}`] = past;

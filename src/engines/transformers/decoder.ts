@@ -2,6 +2,7 @@ import type { InferenceSession } from 'onnxruntime-web';
 import { throwIfAborted } from '../../common/deadline.js';
 import type { ModelFiles } from '../../models/files.js';
 import { cpuCache, gpuCache, type KvCache } from './kv-cache.js';
+import type { Network, RunOptions } from './network.js';
 import { type Ort, openSession, type Runtime, type Target } from './runtime.js';
 
 /** Lets messages in, a cancellation among them. Timers are too slow for this in a background tab. */
@@ -16,6 +17,10 @@ function breathe(): Promise<void> {
   });
 }
 
+const ROWS = 'num_logits_to_keep';
+/** Enough for a reply up to its decision. Each row is a vocabulary of logits to fetch. */
+const MAX_ROWS = 32;
+
 export interface DecoderLimits {
   /** The most tokens that it will hold. */
   capacity: number;
@@ -24,7 +29,7 @@ export interface DecoderLimits {
 }
 
 /** A model and the tokens in its cache. It computes only what a sequence does not share with the last. */
-export class Decoder {
+export class Decoder implements Network {
   #cached: number[] = [];
 
   private constructor(
@@ -48,30 +53,38 @@ export class Decoder {
     return new Decoder(ort, session, cache, limits.batch);
   }
 
-  /** How many of `tokens` need no computing. The last always does, for its logits. */
+  get maxRows(): number {
+    return this.session.inputNames.includes(ROWS) ? MAX_ROWS : 1;
+  }
+
   reusable(tokens: readonly number[]): number {
     let count = 0;
     while (count < tokens.length - 1 && tokens[count] === this.#cached[count]) count++;
     return count;
   }
 
-  /** The logits of the token after `tokens`. What was computed before an abort stays in the cache. */
-  async logitsAfter(tokens: readonly number[], signal?: AbortSignal): Promise<Float32Array> {
+  async logitsAfter(
+    tokens: readonly number[],
+    { signal, rows = 1, background }: RunOptions = {},
+  ): Promise<Float32Array> {
     const { Tensor } = this.ort;
-    this.#cached.length = this.reusable(tokens);
+    const batch = background ? this.batch / 2 : this.batch;
+    this.#cached.length = Math.min(this.reusable(tokens), tokens.length - rows);
     for (;;) {
       await breathe();
       throwIfAborted(signal);
       const kept = this.#cached.length;
-      const fresh = tokens.slice(kept, kept + this.batch);
+      const isLast = tokens.length - kept < batch + rows;
+      const fresh = tokens.slice(kept, isLast ? undefined : kept + batch);
       const total = kept + fresh.length;
       const inputs = {
         input_ids: new Tensor('int64', BigInt64Array.from(fresh, BigInt), [1, fresh.length]),
         attention_mask: new Tensor('int64', new BigInt64Array(total).fill(1n), [1, total]),
+        ...(this.maxRows > 1 && { [ROWS]: new Tensor('int64', [isLast ? rows : 1], []) }),
       };
       const logits = await this.cache.run(this.session, inputs, kept);
       this.#cached.push(...fresh);
-      if (total === tokens.length) return logits;
+      if (isLast) return logits;
     }
   }
 

@@ -10,7 +10,9 @@ import {
 import { Grammar } from '../grammar/grammar.js';
 import type { ChatTokenizer } from './chat-tokenizer.js';
 import { isLooping, likeliest, likeliestAllowed } from './choose-token.js';
-import type { Decoder } from './decoder.js';
+import { Drafter } from './drafter.js';
+import type { Network } from './network.js';
+import { Sequence } from './sequence.js';
 
 /** Enough to close any step, even one byte at a time. */
 export const CLOSING_TOKENS = 88;
@@ -19,7 +21,7 @@ export interface Parts {
   info: EngineInfo;
   systemPrompt: string | undefined;
   tokenizer: ChatTokenizer;
-  decoder: Decoder;
+  decoder: Network;
 }
 
 /** Greedy decoding on a local model. */
@@ -28,7 +30,10 @@ export class TransformersEngine implements Engine {
   readonly systemPrompt: string | undefined;
   readonly alive = true;
   readonly #tokenizer: ChatTokenizer;
-  readonly #decoder: Decoder;
+  readonly #decoder: Network;
+  readonly #drafter = new Drafter();
+  /** Whether the last reply opened with an empty thought. */
+  #thinks = false;
 
   constructor({ info, systemPrompt, tokenizer, decoder }: Parts) {
     this.info = info;
@@ -37,41 +42,49 @@ export class TransformersEngine implements Engine {
     this.#decoder = decoder;
   }
 
-  async *generate(
-    { messages, maxTokens, schema, scripted }: GenerateRequest,
-    { signal }: { signal: AbortSignal },
-  ): AsyncIterable<Chunk> {
-    const { bytesOf } = this.#tokenizer;
-    const tokens = this.#prompt(messages, maxTokens);
-    const reused = this.#decoder.reusable(tokens);
-    const use = { computed: tokens.length - reused, reused };
-    let logits = await this.#decoder.logitsAfter(tokens, signal);
-    // A model that wants to think first is off its training if it has to start the answer at once.
-    const thought = this.#tokenizer.emptyThought;
-    if (likeliest(logits) === thought[0] && tokens.length + thought.length < this.info.contextTokens) {
-      tokens.push(...thought);
-      logits = await this.#decoder.logitsAfter(tokens, signal);
-    }
-    const budget = Math.min(maxTokens, this.info.contextTokens - tokens.length);
-    const promptLength = tokens.length;
-    const text = new TextDecoder();
-    let grammar = schema && Grammar.of(schema);
+  async *generate(request: GenerateRequest, { signal }: { signal: AbortSignal }): AsyncIterable<Chunk> {
+    const { messages, maxTokens, schema, background, likely = '', scripted } = request;
+    const { bytesOf, emptyThought } = this.#tokenizer;
+    const { contextTokens } = this.info;
+    const prompt = this.#prompt(messages, maxTokens);
+    const reused = this.#decoder.reusable(prompt);
+    const use = { computed: prompt.length - reused, reused };
     const script = scripted === undefined ? undefined : this.#tokenizer.encodeText(scripted);
-    for (let left = budget; left > 0 && !grammar?.complete; left--) {
-      if (left < budget) logits = await this.#decoder.logitsAfter(tokens, signal);
-      const hurry = left <= Math.min(CLOSING_TOKENS, budget * 0.75) || isLooping(tokens.slice(promptLength));
-      const own = grammar ? likeliestAllowed(logits, grammar, hurry, bytesOf) : likeliest(logits);
-      const token = script ? script[budget - left] : own;
-      const bytes = token === undefined ? undefined : bytesOf(token);
-      if (token === undefined || !bytes) return;
-      grammar &&= grammar.after(bytes, hurry);
-      tokens.push(token);
-      yield { text: text.decode(bytes, { stream: true }), ...(left === budget && { tokens: use }) };
+    const hint = [...(this.#thinks ? emptyThought : []), ...this.#tokenizer.encodeText(likely)];
+    const sequence = new Sequence(this.#decoder, prompt, { signal, background }, (written) => {
+      const room = Math.min(this.#decoder.maxRows - 1, contextTokens - prompt.length - written.length);
+      return this.#drafter.draft(prompt, hint, written, room);
+    });
+    try {
+      // A model that wants to think first is off its training if it has to start the answer at once.
+      const hasRoom = prompt.length + emptyThought.length < contextTokens;
+      this.#thinks = likeliest(await sequence.logits()) === emptyThought[0] && hasRoom && !script;
+      if (this.#thinks) for (const token of emptyThought) sequence.push(token);
+      const budget = Math.min(maxTokens, contextTokens - prompt.length - sequence.written.length);
+      const text = new TextDecoder();
+      let grammar = schema && Grammar.of(schema);
+      for (let left = budget; left > 0 && !grammar?.complete; left--) {
+        const logits = await sequence.logits();
+        const hurry = left <= Math.min(CLOSING_TOKENS, budget * 0.75) || isLooping(sequence.written);
+        const own = grammar ? likeliestAllowed(logits, grammar, hurry, bytesOf) : likeliest(logits);
+        const token = script ? script[budget - left] : own;
+        const bytes = token === undefined ? undefined : bytesOf(token);
+        if (token === undefined || !bytes) return;
+        grammar &&= grammar.after(bytes, hurry);
+        sequence.push(token);
+        yield {
+          text: text.decode(bytes, { stream: true }),
+          ...(left === budget && { tokens: use }),
+          ...(script && { favourite: likeliest(logits) }),
+        };
+      }
+    } finally {
+      if (sequence.written.length > 0) this.#drafter.learn(sequence.written);
     }
   }
 
-  async prefill(messages: readonly Turn[], { signal }: { signal: AbortSignal }): Promise<void> {
-    await this.#decoder.logitsAfter(this.#prompt(messages, 0), signal);
+  async prefill(messages: readonly Turn[], options: { signal: AbortSignal; background?: boolean }): Promise<void> {
+    await this.#decoder.logitsAfter(this.#prompt(messages, 0), options);
   }
 
   close(): Promise<void> {

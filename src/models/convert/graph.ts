@@ -76,13 +76,12 @@ export function encodeGraph(plan: Plan, float: FloatType, locations: readonly st
         return name;
       });
     const fresh = [rotatable('q', heads), rotatable('k', kvHeads), project(input, `${prefix}.v_proj`)];
-    const attended = g.op(
+    return g.op(
       'GroupQueryAttention',
       [...fresh, ...cache('past_key_values', 'inputs'), ...positions],
       { num_heads: heads, kv_num_heads: kvHeads, do_rotary: 1 },
       cache('present', 'outputs'),
     );
-    return project(attended, `${prefix}.o_proj`);
   }
 
   function feedForward(input: string, prefix: string): string {
@@ -94,20 +93,25 @@ export function encodeGraph(plan: Plan, float: FloatType, locations: readonly st
   g.graph.inputs.push(
     { name: 'input_ids', type: 'int64', shape: [1, 'new_length'] },
     { name: 'attention_mask', type: 'int64', shape: [1, 'total_length'] },
+    { name: 'num_logits_to_keep', type: 'int64', shape: [] },
   );
-  g.graph.outputs.push({ name: 'logits', type: 'float32', shape: [1, 1, vocabSize] });
+  g.graph.outputs.push({ name: 'logits', type: 'float32', shape: [1, 'kept_length', vocabSize] });
+  const firstKept = g.op('Sub', [g.integers([0]), 'num_logits_to_keep']);
+  const kept = (rows: string): string => g.op('Slice', [rows, firstKept, g.integers([2 ** 31 - 1]), g.integers([1])]);
 
   let hidden = embed('input_ids');
   for (let layer = 0; layer < layers; layer++) {
     const prefix = `model.layers.${layer}`;
-    hidden = g.op('Add', [hidden, attend(normalise(hidden, `${prefix}.input_layernorm`), layer)]);
+    let attended = attend(normalise(hidden, `${prefix}.input_layernorm`), layer);
+    // Of the other positions, only the last layer's keys and values are needed.
+    if (layer === layers - 1) [hidden, attended] = [kept(hidden), kept(attended)];
+    hidden = g.op('Add', [hidden, project(attended, `${prefix}.self_attn.o_proj`)]);
     hidden = g.op('Add', [
       hidden,
       feedForward(normalise(hidden, `${prefix}.post_attention_layernorm`), `${prefix}.mlp`),
     ]);
   }
-  const last = g.op('Slice', [hidden, g.integers([-1]), g.integers([2 ** 31 - 1]), g.integers([1])]);
-  const scores = project(normalise(last, 'model.norm'), tied ? EMBEDDING : HEAD);
+  const scores = project(normalise(hidden, 'model.norm'), tied ? EMBEDDING : HEAD);
   g.graph.nodes.push({ op: 'Cast', inputs: [scores], outputs: ['logits'], attributes: { to: ELEMENT_TYPES.float32 } });
   return encodeModel(g.graph);
 }

@@ -1,0 +1,39 @@
+import { throwIfAborted } from '../../common/deadline.js';
+import type { Network, RunOptions } from './network.js';
+
+/**
+ * A reply that grows a token at a time. Each run also computes a draft of what follows, and as long as the
+ * reply keeps to that, its logits are there already. They are the same as without a draft, but for rounding.
+ */
+export class Sequence {
+  readonly written: number[] = [];
+  #draft: number[] = [];
+  /** Logits for the next token, and for the one after each drafted token. */
+  #ahead: Float32Array[] = [];
+
+  constructor(
+    private readonly network: Network,
+    private readonly prompt: readonly number[],
+    private readonly options: RunOptions,
+    private readonly draftAfter: (written: readonly number[]) => number[],
+  ) {}
+
+  /** The logits of the next token. */
+  async logits(): Promise<Float32Array> {
+    throwIfAborted(this.options.signal);
+    if (this.#ahead.length === 0) {
+      this.#draft = this.draftAfter(this.written);
+      const rows = this.#draft.length + 1;
+      const tokens = [...this.prompt, ...this.written, ...this.#draft];
+      const logits = await this.network.logitsAfter(tokens, { ...this.options, rows });
+      const width = logits.length / rows;
+      this.#ahead = Array.from({ length: rows }, (_, row) => logits.subarray(row * width, (row + 1) * width));
+    }
+    return this.#ahead[0] as Float32Array;
+  }
+
+  push(token: number): void {
+    this.written.push(token);
+    this.#ahead = this.#draft.shift() === token ? this.#ahead.slice(1) : [];
+  }
+}
