@@ -9,7 +9,8 @@ import type { Launch } from '../worker/launch.js';
 import { ChatTokenizer } from './chat-tokenizer.js';
 import { Decoder } from './decoder.js';
 import { TransformersEngine } from './engine.js';
-import { type Runtime, startRuntime } from './runtime.js';
+import { generateBaseline } from './generate-baseline.js';
+import { openModel, type Runtime, startRuntime } from './runtime.js';
 
 type OnnxLaunch = Launch<ManifestOf<'onnx'>>;
 
@@ -41,7 +42,11 @@ export async function startTransformers(launch: OnnxLaunch): Promise<Engine> {
     JSON.parse(await readText(files, 'tokenizer.json')),
     JSON.parse(await readText(files, 'tokenizer_config.json')),
   );
+  const loaded = await launch.describe('transformers', files, plan);
+  if (launch.request.baseline) {
+    return generateBaseline(runtime, await openModel(runtime, files, { device, precision }), tokenizer, loaded);
+  }
   const decoder = await Decoder.open(runtime, files, { device, precision }, { capacity: contextTokens, batch });
   if (device === 'webgpu') watchGpu(await runtime.ort.env.webgpu.device, launch.onBroken);
-  return new TransformersEngine({ ...(await launch.describe('transformers', files, plan)), tokenizer, decoder });
+  return new TransformersEngine({ ...loaded, tokenizer, decoder });
 }

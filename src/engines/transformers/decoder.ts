@@ -3,7 +3,7 @@ import { throwIfAborted } from '../../common/deadline.js';
 import type { ModelFiles } from '../../models/files.js';
 import { cpuCache, gpuCache, type KvCache } from './kv-cache.js';
 import type { Network, RunOptions } from './network.js';
-import { type Ort, openSession, type Runtime, type Target } from './runtime.js';
+import { type Ort, openModel, type Runtime, type Target } from './runtime.js';
 
 /** Lets messages in, a cancellation among them. Timers are too slow for this in a background tab. */
 function breathe(): Promise<void> {
@@ -28,7 +28,10 @@ export interface DecoderLimits {
   batch: number;
 }
 
-/** A model and the tokens in its cache. It computes only what a sequence does not share with the last. */
+/**
+ * Computes only what a sequence does not share with the last. It runs the session directly: the library's
+ * `generate` can neither go back in its cache nor keep it in place, and one failed run makes all its later ones fail.
+ */
 export class Decoder implements Network {
   #cached: number[] = [];
 
@@ -41,7 +44,7 @@ export class Decoder implements Network {
 
   static async open(runtime: Runtime, files: ModelFiles, target: Target, limits: DecoderLimits): Promise<Decoder> {
     const { ort } = runtime;
-    const session = await openSession(runtime, files, target);
+    const session = (await openModel(runtime, files, target)).sessions.model as InferenceSession;
     const shape = {
       ...files.manifest.architecture,
       type: target.precision === 'q4f16' ? 'float16' : 'float32',

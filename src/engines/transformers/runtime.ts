@@ -10,7 +10,10 @@ export type Ort = typeof OnnxRuntime;
 
 export interface Runtime {
   ort: Ort;
-  transformers: Pick<typeof Transformers, 'AutoModelForCausalLM' | 'PreTrainedTokenizer' | 'PretrainedConfig' | 'env'>;
+  transformers: Pick<
+    typeof Transformers,
+    'AutoModelForCausalLM' | 'PreTrainedTokenizer' | 'PretrainedConfig' | 'Tensor' | 'env'
+  >;
 }
 
 export interface Target {
@@ -23,13 +26,13 @@ const ERRORS_ONLY = 3;
 /** Once for each worker: transformers.js picks its runtime as it is imported. */
 export async function startRuntime(ort: Ort): Promise<Runtime> {
   Object.assign(globalThis, { [Symbol.for('onnxruntime')]: ort });
-  const { AutoModelForCausalLM, PreTrainedTokenizer, PretrainedConfig, env } = await import(
+  const { AutoModelForCausalLM, PreTrainedTokenizer, PretrainedConfig, Tensor, env } = await import(
     '@huggingface/transformers'
   );
   Object.assign(env, { allowLocalModels: true, allowRemoteModels: false, useFS: false, useWasmCache: false });
   Object.assign(env, { useBrowserCache: false, useFSCache: false, useCustomCache: true });
   env.fetch = async () => new Response(null, { status: 404 });
-  return { ort, transformers: { AutoModelForCausalLM, PreTrainedTokenizer, PretrainedConfig, env } };
+  return { ort, transformers: { AutoModelForCausalLM, PreTrainedTokenizer, PretrainedConfig, Tensor, env } };
 }
 
 function providerOptions({ device }: Target, layers: number): OnnxRuntime.InferenceSession.SessionOptions {
@@ -42,15 +45,11 @@ function providerOptions({ device }: Target, layers: number): OnnxRuntime.Infere
 
 let opened = 0;
 
-/**
- * The session is then run directly: the library's `generate` can neither go back in its cache nor keep
- * it in place, and one failed run makes all its later ones fail.
- */
-export async function openSession(
+export async function openModel(
   { transformers }: Runtime,
   files: ModelFiles,
   target: Target,
-): Promise<OnnxRuntime.InferenceSession> {
+): Promise<Transformers.PreTrainedModel> {
   const { AutoModelForCausalLM, PretrainedConfig, env } = transformers;
   const { graphs, shards, architecture } = files.manifest;
   const path = graphs[target.precision];
@@ -67,8 +66,8 @@ export async function openSession(
   };
   env.customCache = { match: async (name: string) => answer(name), put: async () => {} };
   try {
-    const model = await AutoModelForCausalLM.from_pretrained(`sead/model-${++opened}`, {
-      config: new PretrainedConfig({ model_type: 'llama' }),
+    return await AutoModelForCausalLM.from_pretrained(`sead/model-${++opened}`, {
+      config: new PretrainedConfig({ model_type: 'llama', num_hidden_layers: architecture.layers }),
       device: 'auto',
       dtype: 'fp32',
       session_options: {
@@ -77,7 +76,6 @@ export async function openSession(
         logSeverityLevel: ERRORS_ONLY,
       },
     });
-    return model.sessions.model as OnnxRuntime.InferenceSession;
   } finally {
     env.customCache = null;
     // Gigabytes, which the runtime has copied.
