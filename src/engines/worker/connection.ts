@@ -1,20 +1,31 @@
 import { type Remote, wrap } from 'comlink';
 import { until } from '../../common/deadline.js';
 import { SeadError } from '../../common/errors.js';
-import type { Outcome, Platform, Thread, WorkerApi } from './protocol.js';
+import type { ModelApi } from './host.js';
+import type { Outcome, Thread, WorkerApi } from './protocol.js';
+
+type Api = Remote<ModelApi & Pick<WorkerApi, 'survey' | 'check'>>;
+
+export const UNLOADED = new SeadError('aborted', 'The model was unloaded.');
 
 /** One worker, and what Comlink leaves out: calls to it settle when it dies. */
 export class Connection {
   readonly #ended = new AbortController();
   readonly #thread: Thread;
-  readonly #api: Remote<WorkerApi>;
+  readonly #api: Api;
   #calls = 0;
   #terminated: Promise<void> | undefined;
 
-  constructor(startThread: Platform['startThread']) {
-    this.#thread = startThread((why) => void this.end(new SeadError('engine_failed', why)));
-    this.#api = wrap<WorkerApi>(this.#thread.endpoint);
+  constructor(startThread: (onDeath: (why: string | SeadError) => void) => Thread) {
+    this.#thread = startThread(
+      (why) => void this.end(typeof why === 'string' ? new SeadError('engine_failed', why) : why),
+    );
+    this.#api = wrap(this.#thread.endpoint);
     void this.#api.broken().then(({ code, message }) => this.end(new SeadError(code, message)));
+  }
+
+  get ended(): AbortSignal {
+    return this.#ended.signal;
   }
 
   get alive(): boolean {
@@ -22,11 +33,11 @@ export class Connection {
   }
 
   /** Rejects if the worker ends first. Unlike `call`, it does not keep the program from exiting. */
-  watch<T>(ask: (api: Remote<WorkerApi>) => Promise<T>): Promise<T> {
+  watch<T>(ask: (api: Api) => Promise<T>): Promise<T> {
     return until(this.#ended.signal, this.alive ? ask(this.#api) : (undefined as never));
   }
 
-  async call<T>(ask: (api: Remote<WorkerApi>) => Promise<Outcome<T>>, signal?: AbortSignal): Promise<T> {
+  async call<T>(ask: (api: Api) => Promise<Outcome<T>>, signal?: AbortSignal): Promise<T> {
     if (!this.alive) throw this.#ended.signal.reason;
     this.#calls++;
     this.#thread.keepAlive(true);

@@ -1,8 +1,9 @@
+import { onAbort } from '../../common/deadline.js';
 import { type Failure, SeadError, toFailure } from '../../common/errors.js';
-import { Queue } from '../../common/queue.js';
 import { meterMemory } from '../device/memory.js';
 import type { Machine } from '../device/plan.js';
-import type { Chunk, Engine, LoadProgress } from '../engine.js';
+import type { Engine, LoadProgress, Turn } from '../engine.js';
+import { Jobs } from './jobs.js';
 import type { DeviceReport, LocalRequest, Outcome, WorkerApi } from './protocol.js';
 
 export interface LoadHooks {
@@ -17,10 +18,13 @@ export interface Backend {
   load(request: LocalRequest, hooks: LoadHooks): Promise<Engine>;
 }
 
-interface Job {
-  controller: AbortController;
-  steps: AsyncGenerator<Chunk, void>;
+/** The part of a worker that is about one model. A tab offers the same to other tabs. */
+export interface ModelApi extends Omit<WorkerApi, 'survey' | 'check' | 'prefill'> {
+  prefill(job: number, messages: readonly Turn[], background?: boolean): Promise<Outcome<unknown>>;
 }
+
+/** As much of an engine as its host needs. */
+export type Hosted = Omit<Engine, 'alive' | 'close'>;
 
 async function outcomeOf<T>(work: () => Promise<T>): Promise<Outcome<T>> {
   try {
@@ -53,62 +57,56 @@ class Mailbox {
   }
 }
 
-export function hostApi(backend: Backend): WorkerApi {
-  const queue = new Queue(1);
-  const jobs = new Map<number, Job>();
+/** Its jobs end when `stay` aborts. */
+export function modelApi(
+  load: (request: LocalRequest, hooks: LoadHooks) => Promise<Hosted>,
+  stay?: AbortSignal,
+): ModelApi {
+  const jobs = new Jobs();
+  onAbort(stay, () => jobs.cancelAll());
   const mailbox = new Mailbox();
-  const readMeters = meterMemory();
-  let engine: Engine | undefined;
+  let engine: Hosted | undefined;
   let onBroken: LoadHooks['onBroken'];
   const broken = new Promise<Failure>((resolve) => {
     onBroken = resolve;
   });
 
-  function start(
-    id: number,
-    work: (engine: Engine, signal: AbortSignal) => AsyncIterable<Chunk> | Promise<void>,
-  ): void {
-    const controller = new AbortController();
-    async function* steps(): Job['steps'] {
-      if (!engine) throw new SeadError('internal', 'The worker has no model.');
-      const release = await queue.enter(controller.signal);
-      try {
-        yield* (await work(engine, controller.signal)) ?? [];
-      } finally {
-        release();
-      }
-    }
-    jobs.set(id, { controller, steps: steps() });
+  function loaded(): Hosted {
+    if (!engine) throw new SeadError('internal', 'The worker has no model.');
+    return engine;
   }
 
-  const next: WorkerApi['next'] = (id) => outcomeOf(async () => (await jobs.get(id)?.steps.next())?.value ?? null);
-
   return {
-    survey: () => outcomeOf(backend.survey),
-    check: (request) => outcomeOf(() => backend.check(request)),
     load: (request) =>
       outcomeOf(async () => {
-        engine = await backend.load(request, { onProgress: (progress) => mailbox.put(progress), onBroken });
+        engine = await load(request, { onProgress: (progress) => mailbox.put(progress), onBroken });
         return { info: engine.info, systemPrompt: engine.systemPrompt };
       }),
     progress: () => mailbox.take(),
-    prefill(id, messages) {
-      start(id, async (engine, signal) => engine.prefill?.(messages, { signal }));
-      return next(id);
-    },
-    generate(id, request) {
-      start(id, (engine, signal) => engine.generate(request, { signal }));
-      return next(id);
-    },
-    next,
-    async cancel(id) {
-      const job = jobs.get(id);
-      jobs.delete(id);
-      job?.controller.abort();
-      await job?.steps.return().catch(() => {});
-    },
-    // An engine with a worker of its own knows what the meters cannot see.
-    memory: () => outcomeOf(async () => ({ ...readMeters(), ...(await engine?.memory?.()) })),
+    prefill: (id, messages, background) =>
+      outcomeOf(() =>
+        jobs.start(id, async (signal) => loaded().prefill?.(messages, { signal, background }), background),
+      ),
+    generate: (id, request) =>
+      outcomeOf(() => jobs.start(id, (signal) => loaded().generate(request, { signal }), request.background)),
+    next: (id) => outcomeOf(() => jobs.next(id)),
+    cancel: (id) => jobs.cancel(id),
+    memory: () => outcomeOf(async () => (await engine?.memory?.()) ?? {}),
     broken: () => broken,
+  };
+}
+
+export function hostApi(backend: Backend): WorkerApi {
+  const readMeters = meterMemory();
+  const model = modelApi((request, hooks) => backend.load(request, hooks));
+  return {
+    ...model,
+    survey: () => outcomeOf(backend.survey),
+    check: (request) => outcomeOf(() => backend.check(request)),
+    async memory() {
+      // An engine with a worker of its own knows what the meters cannot see.
+      const own = await model.memory();
+      return own.ok ? { ok: true, value: { ...readMeters(), ...own.value } } : own;
+    },
   };
 }
