@@ -50,22 +50,20 @@ export function gpuCache(ort: Ort, device: GPUDevice, shape: CacheShape, capacit
   };
 }
 
-/** The graph reads only as many positions as the mask says, so a rejected draft is not worth a copy. */
-const SPARE_POSITIONS = 64;
-
 /** Tensors that grow with the prompt, as each run copies them whole. */
 export function cpuCache(ort: Ort, { layers, kvHeads, headDim }: CacheShape): KvCache {
   const tensors = new Map<string, Tensor>();
 
   function cut(tensor: Tensor | undefined, kept: number): Tensor {
     const length = tensor?.dims[2] ?? 0;
-    if (tensor && length - kept <= SPARE_POSITIONS) return tensor;
-    const data = new Float32Array(kvHeads * kept * headDim);
-    for (let head = 0; tensor && head < kvHeads; head++) {
+    if (tensor && length === kept) return tensor;
+    // In place, as each rejected draft goes back.
+    const data = (tensor?.data as Float32Array | undefined) ?? new Float32Array();
+    for (let head = 1; head < kvHeads; head++) {
       const start = head * length * headDim;
-      data.set((tensor.data as Float32Array).subarray(start, start + kept * headDim), head * kept * headDim);
+      data.copyWithin(head * kept * headDim, start, start + kept * headDim);
     }
-    return new ort.Tensor('float32', data, [1, kvHeads, kept, headDim]);
+    return new ort.Tensor('float32', data.subarray(0, kvHeads * kept * headDim), [1, kvHeads, kept, headDim]);
   }
 
   return {
