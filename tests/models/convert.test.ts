@@ -53,7 +53,6 @@ describe('what cannot be converted is named', () => {
   test.each([
     [/model type "gemma3"/, setting({ model_type: 'gemma3' })],
     [/ForSequenceClassification/, setting({ architectures: ['Qwen3ForSequenceClassification'] })],
-    [/already quantised/, setting({ quantization_config: { quant_method: 'fp8' } })],
     [/"yarn" rope/, setting({ rope_scaling: { type: 'yarn', factor: 4 } })],
     [/low_freq_factor/, setting({ rope_scaling: { rope_type: 'llama3', factor: 4 } })],
     [/sliding-window/, setting({ use_sliding_window: true })],

@@ -1,8 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { fromHalf } from '../../src/models/convert/half.js';
-import { quantize } from '../../src/models/convert/quantize.js';
 import { randomModel } from '../../src/models/random.js';
 import references from '../fixtures/tiny-logits.json';
+import { rounded } from './rounding.js';
 import { gapToReference, largestGap, nativeLogits, tokens } from './run.js';
 import { converted, readJson } from './scratch.js';
 
@@ -10,12 +9,6 @@ const ids = tokens(120, 2048);
 const STEPS = [ids.slice(0, 70), ids.slice(70, 119), ids.slice(119)];
 
 const logitsOf = async (options, precision) => (await nativeLogits(await converted(options), precision, STEPS)).flat();
-
-function dequantized(values) {
-  const [codes, scales] = [new Uint8Array(values.length / 2), new Uint16Array(values.length / 32)];
-  quantize(values, codes, scales);
-  return values.map((_, at) => (((codes[at >> 1] >> ((at % 2) * 4)) & 15) - 8) * fromHalf(scales[at >> 5]));
-}
 
 describe('the unquantised graph matches PyTorch', () => {
   test.each(references)('$name', async (reference) => {
@@ -33,9 +26,11 @@ describe('the unquantised graph matches PyTorch', () => {
 test.each([{ tied: true }, { tied: false, family: 'llama' }, { tied: true, shardBytes: 20_000 }])(
   'the 4-bit graph computes what the float graph does on the rounded weights: %o',
   async (options) => {
-    const edit = (tensors) => tensors.map((t) => (t.shape.length === 2 ? { ...t, data: dequantized(t.data) } : t));
-    const rounded = await logitsOf({ ...options, dtype: 'F32', quantize: false, edit }, 'f32');
-    expect(largestGap(await logitsOf({ ...options, dtype: 'F32' }, 'q4'), rounded)).toBeLessThan(1e-4);
+    const head = options.tied ? 'model.embed_tokens.weight' : 'lm_head.weight';
+    const edit = (tensors) =>
+      tensors.map((t) => (t.shape.length === 2 ? { ...t, data: rounded(t.data, t.name === head) } : t));
+    const exact = await logitsOf({ ...options, dtype: 'F32', quantize: false, edit }, 'f32');
+    expect(largestGap(await logitsOf({ ...options, dtype: 'F32' }, 'q4'), exact)).toBeLessThan(1e-4);
   },
 );
 

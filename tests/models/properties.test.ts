@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { bytesOf } from '../../src/models/bytes.js';
+import { bytesOf, sum } from '../../src/models/bytes.js';
 import { parseDecoder, weightShapes } from '../../src/models/convert/decoder.js';
 import { fromHalf, toHalf } from '../../src/models/convert/half.js';
 import { planConversion } from '../../src/models/convert/plan.js';
-import { BLOCK, quantize } from '../../src/models/convert/quantize.js';
+import { BLOCK, quantize, quantizeFinely } from '../../src/models/convert/quantize.js';
 import {
   DTYPE_BYTES,
   elementsOf,
@@ -13,6 +13,7 @@ import {
   toFloats,
 } from '../../src/models/convert/safetensors.js';
 import { FileReader } from '../../src/models/source.js';
+import { levelAt } from './rounding.js';
 
 const SEEDED = { seed: 7, numRuns: 200 };
 
@@ -93,7 +94,7 @@ describe('the quantiser', () => {
     const [codes, scales] = [new Uint8Array(BLOCK / 2), new Uint16Array(1)];
     const usable = quantize(values, codes, scales);
     const scale = fromHalf(scales[0]);
-    return { usable, scale, restored: values.map((_, at) => (((codes[at >> 1] >> ((at % 2) * 4)) & 15) - 8) * scale) };
+    return { usable, scale, restored: values.map((_, at) => levelAt(codes, at) * scale) };
   }
 
   test('gives each weight the nearest of the sixteen levels, and loses little', () => {
@@ -122,6 +123,20 @@ describe('the quantiser', () => {
     fc.assert(property, SEEDED);
   });
 
+  test('splits 8 bits into two planes that are one Q8_0 block, and miss each weight by at most half a step', () => {
+    const property = fc.property(blocks, (values) => {
+      const [coarse, fine] = [0, 1].map(() => ({ codes: new Uint8Array(BLOCK / 2), scales: new Uint16Array(1) }));
+      expect(quantizeFinely(values, coarse, fine)).toBe(true);
+      const step = fromHalf(fine.scales[0]);
+      expect(fromHalf(coarse.scales[0])).toBe(16 * step);
+      expect(step).toBeLessThanOrEqual(Math.max(...values.map(Math.abs)) / 118 + 2 ** -23);
+      const steps = Array.from(values, (_, at) => 16 * levelAt(coarse.codes, at) + levelAt(fine.codes, at));
+      expect(Math.max(...steps.map(Math.abs))).toBeLessThan(128);
+      expect(Math.max(...steps.map((count, at) => Math.abs(values[at] - count * step)))).toBeLessThanOrEqual(step / 2);
+    });
+    fc.assert(property, SEEDED);
+  });
+
   test.each([0, 1e-40, 1e-12])('turns a block of %d into zeros', (value) => {
     const { usable, restored } = roundTrip(new Float32Array(BLOCK).fill(value));
     expect([usable, restored.every((weight) => weight === 0)]).toEqual([true, true]);
@@ -134,7 +149,7 @@ describe('the quantiser', () => {
       fc.constantFrom(NaN, Infinity, -Infinity, 1e9),
       (values, at, bad) => {
         values[at] = bad;
-        expect(roundTrip(values).usable).toBe(false);
+        expect([roundTrip(values).usable, quantizeFinely(values)]).toEqual([false, false]);
       },
     );
     fc.assert(property, SEEDED);
@@ -154,7 +169,8 @@ test.each([true, false])("Qwen3-4B's shapes make under 100 shards that any GPU c
   const plan = planConversion({ decoder, files: [{ size, tensors }] });
   expect(plan.parameters).toBe(tied ? 4_022_468_096 : 4_411_424_256);
   expect(plan.shards.length).toBeLessThan(99);
-  expect(Math.max(...plan.shards.map((shard) => shard.size))).toBeLessThan(64 * 2 ** 20);
+  expect(Math.max(...plan.shards.map((shard) => shard.size))).toBeLessThan(128 * 2 ** 20);
+  expect(sum(plan.tensors.map((tensor) => tensor.size))).toBeLessThan(2.75e9);
   expect([...plan.shards.map(({ start }) => start), size]).toEqual([0, ...plan.shards.map(({ end }) => end)]);
   expect(plan.rope.cos.shape).toEqual([65_536, 64]);
 });

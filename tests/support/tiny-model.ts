@@ -105,11 +105,13 @@ export interface TinyCheckpointOptions {
   tied?: boolean;
   /** The number of safetensors files. */
   files?: number;
+  /** Which file, from 0, holds a tensor. They take turns by default. */
+  fileOf?: (tensor: { name: string }, at: number) => number;
   /** Keeps the chat template in chat_template.jinja. */
   templateFile?: boolean;
   /** Overrides for config.json. Null leaves a key out. */
   config?: object;
-  /** Changes the list of tensors before it is written. */
+  /** Changes the list of tensors before it is written. One that is given a `dtype` is written as it is. */
   edit?: (tensors: { name: string; shape: number[]; data: Float32Array }[]) => typeof tensors;
 }
 
@@ -134,8 +136,11 @@ export async function writeTinyCheckpoint(dir: string, options: TinyCheckpointOp
     ...options.config,
   };
   const weights = edit(randomWeights(parseDecoder(config, 'config'), seed));
-  const tensors = weights.map((weight) => ({ ...weight, dtype, data: NARROW[dtype](weight.data) }));
-  const fileOf = (at) => (files === 1 ? 'model.safetensors' : `model-${(at % files) + 1}-of-${files}.safetensors`);
+  const tensors = weights.map((weight) =>
+    weight.dtype ? weight : { ...weight, dtype, data: NARROW[dtype](weight.data) },
+  );
+  const { fileOf = (_, at) => at % files } = options;
+  const pathOf = (file) => (files === 1 ? 'model.safetensors' : `model-${file + 1}-of-${files}.safetensors`);
   tokenizer ??= buildTokenizer();
 
   const contents = {
@@ -152,10 +157,10 @@ export async function writeTinyCheckpoint(dir: string, options: TinyCheckpointOp
     ...(options.templateFile && { 'chat_template.jinja': encodeText(CHAT_TEMPLATE) }),
   };
   for (let file = 0; file < files; file++) {
-    contents[fileOf(file)] = encodeSafetensors(tensors.filter((_, at) => at % files === file));
+    contents[pathOf(file)] = encodeSafetensors(tensors.filter((tensor, at) => fileOf(tensor, at) === file));
   }
   if (files > 1) {
-    const weight_map = Object.fromEntries(tensors.map(({ name }, at) => [name, fileOf(at)]));
+    const weight_map = Object.fromEntries(tensors.map((tensor, at) => [tensor.name, pathOf(fileOf(tensor, at))]));
     contents['model.safetensors.index.json'] = encodeJson({ metadata: {}, weight_map });
   }
   await mkdir(dir, { recursive: true });

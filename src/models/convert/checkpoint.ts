@@ -5,7 +5,9 @@ import { relativePath } from '../manifest.js';
 import { FileReader, readSmall, type Source, unlessAbsent } from '../source.js';
 import { decodeJson, invalidModel } from '../text.js';
 import { type Decoder, EMBEDDING, HEAD, parseDecoder, weightShapes } from './decoder.js';
+import { attachScales } from './fp8-scales.js';
 import { readHeader, type SourceTensor } from './safetensors.js';
+import { notAuthentic, WeightReader } from './weight-reader.js';
 
 export const CONFIG = 'config.json';
 const INDEX = 'model.safetensors.index.json';
@@ -20,9 +22,11 @@ export interface WeightFile {
   sha256?: string;
   /** Those that the network uses, in file order, named as in `weightShapes`. */
   tensors: SourceTensor[];
+  /** The stretches that hold FP8 scales, as they were fetched. */
+  readAhead?: { start: number; bytes: Uint8Array }[];
 }
 
-/** A folder of safetensors, known from its config and headers alone. */
+/** A folder of safetensors, known from its config, its headers and any FP8 scales. */
 export interface Checkpoint {
   source: Source;
   config: Json;
@@ -65,6 +69,9 @@ function matchWeights(files: WeightFile[], decoder: Decoder): WeightFile[] {
     if (shape.join() !== tensor.shape.join()) {
       throw invalidModel(`${tensor.name} has the shape [${tensor.shape}], but ${CONFIG} calls for [${shape}].`);
     }
+    if (tensor.dtype === 'F8_E4M3' && !tensor.fp8) {
+      throw invalidModel(`${tensor.name} is FP8, but ${CONFIG} has no quantization_config.`);
+    }
     wanted.delete(name);
     return [{ ...tensor, name }];
   }
@@ -72,7 +79,18 @@ function matchWeights(files: WeightFile[], decoder: Decoder): WeightFile[] {
   const matched = files.map((file) => ({ ...file, tensors: file.tensors.flatMap(match) }));
   const [missing] = wanted.keys();
   if (missing) throw invalidModel(`The weights lack ${missing}.weight.`);
-  return matched.filter(({ tensors }) => tensors.length > 0);
+  return matched;
+}
+
+/** For a file that gives only scales, which no conversion would read through. */
+async function checkHash(source: Source, file: WeightFile, signal?: AbortSignal): Promise<void> {
+  const reader = new WeightReader(source, signal);
+  try {
+    await reader.begin({ file, start: 0, end: file.size });
+    if (!(await reader.finish()).authentic) throw notAuthentic(source, file);
+  } finally {
+    await reader.close();
+  }
 }
 
 export async function inspectCheckpoint(source: Source, signal?: AbortSignal): Promise<Checkpoint> {
@@ -81,5 +99,10 @@ export async function inspectCheckpoint(source: Source, signal?: AbortSignal): P
   const decoder = parseDecoder(config, what);
   const files: WeightFile[] = [];
   for (const path of await weightPaths(source, signal)) files.push(await inspectFile(source, path, signal));
-  return { source, config, decoder, files: matchWeights(files, decoder) };
+  const { fp8Blocks } = decoder;
+  const matched = matchWeights(fp8Blocks ? await attachScales(source, files, fp8Blocks, signal) : files, decoder);
+  for (const file of matched) {
+    if (file.sha256 && file.readAhead?.length && file.tensors.length === 0) await checkHash(source, file, signal);
+  }
+  return { source, config, decoder, files: matched.filter(({ tensors }) => tensors.length > 0) };
 }

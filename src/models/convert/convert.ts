@@ -3,13 +3,13 @@ import type { LoadOptions, Precision } from '../../engines/engine.js';
 import { bytesOf, sum } from '../bytes.js';
 import { entryOf, type Folder, readIntact } from '../folder.js';
 import { FORMAT_VERSION, type Manifest, shardPath } from '../manifest.js';
-import { invalidModel } from '../text.js';
 import { encodeGraph } from './graph.js';
 import { type FinishedShard, readJournal, writeJournal } from './journal.js';
 import type { Plan } from './plan.js';
 import { ropeTables } from './rope.js';
 import { ShardMaker } from './shard-maker.js';
 import type { Assets } from './tokenizer.js';
+import { notAuthentic } from './weight-reader.js';
 
 export type Identity = Pick<Manifest, 'name' | 'source' | 'standIn'>;
 
@@ -49,7 +49,7 @@ async function writeWeights(plan: Plan, folder: Folder, { signal, onProgress }: 
       if (!authentic) {
         await forgetFrom(plan.shards.findIndex(({ file }) => file === shard.file));
         await writeJournal(folder, finished);
-        throw invalidModel(`${shard.file.path} of ${source.label} does not match its published hash. Try again.`);
+        throw notAuthentic(source, shard.file);
       }
       const written = await writeShard(folder, index, bytes);
       // A mended shard that came out different breaks the chain of hashes that vouched for those after it.

@@ -4,6 +4,7 @@ import type { Json } from '../../common/json.js';
 import { validate } from '../../common/validate.js';
 import type { Architecture } from '../manifest.js';
 import { invalidModel } from '../text.js';
+import { type BlockShape, fp8Blocks } from './quantization-config.js';
 
 const MAX_POSITIONS = 65_536;
 
@@ -47,7 +48,7 @@ const settings = z.object({
   mlp_bias: z.nullish(z.boolean()),
   use_sliding_window: z.nullish(z.boolean()),
   layer_types: z.nullish(z.array(z.string())),
-  quantization_config: z.optional(z.unknown()),
+  quantization_config: z.nullish(z.looseObject({})),
   partial_rotary_factor: z.nullish(positive),
   rope_theta: z.nullish(positive),
   rope_scaling: z.nullish(ropeSettings),
@@ -65,6 +66,8 @@ export interface Decoder {
   tied: boolean;
   ropeTheta: number;
   ropeScaling?: Llama3Scaling;
+  /** Present if matrices may be FP8. */
+  fp8Blocks?: BlockShape[];
 }
 
 export function parseDecoder(json: Json, what: string): Decoder {
@@ -81,7 +84,6 @@ export function parseDecoder(json: Json, what: string): Decoder {
   const headDim = config.head_dim ?? (family === 'qwen3' ? 128 : config.hidden_size / heads);
 
   if (config.architectures?.some((name) => !name.endsWith('ForCausalLM'))) refuse(config.architectures.join(', '));
-  if (config.quantization_config) refuse('weights that are already quantised (use the BF16 release)');
   if ((config.hidden_act ?? 'silu') !== 'silu') refuse(`the activation "${config.hidden_act}"`);
   if (config.attention_bias || config.mlp_bias) refuse('biases');
   if (config.use_sliding_window || config.layer_types?.some((type) => type !== 'full_attention')) {
@@ -108,6 +110,7 @@ export function parseDecoder(json: Json, what: string): Decoder {
     tied: config.tie_word_embeddings ?? false,
     ropeTheta: rope.rope_theta ?? config.rope_parameters?.rope_theta ?? config.rope_theta ?? 10_000,
     ...(ropeType === 'llama3' && { ropeScaling: validate(llama3Scaling, rope, what, 'model_invalid') }),
+    ...(config.quantization_config && { fp8Blocks: fp8Blocks(config.quantization_config, what) }),
   };
 }
 

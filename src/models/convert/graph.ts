@@ -1,4 +1,5 @@
 // The forward pass of a Qwen3 or Llama decoder, for a batch of one.
+import type { TensorEntry } from '../manifest.js';
 import { EMBEDDING, HEAD } from './decoder.js';
 import { type FloatType, GraphBuilder } from './graph-builder.js';
 import { ELEMENT_TYPES, encodeModel } from './onnx.js';
@@ -16,15 +17,23 @@ export function encodeGraph(plan: Plan, float: FloatType, locations: readonly st
   const allParts = plan.shards.flatMap(({ parts }) => parts);
   const partsOf = (weight: string): Part[] => allParts.filter((part) => part.weight === weight);
 
+  /** The sum of what `use` makes of each plane of a quantised part. */
+  function overPlanes({ values, scales, fine }: Part, use: (codes: string, scales: string) => string): string {
+    const coarse = use(g.stored(values), g.floats(scales as TensorEntry));
+    return fine ? g.op('Add', [coarse, use(g.stored(fine.values), g.floats(fine.scales))]) : coarse;
+  }
+
   // Gathers from the very tensors that a tied head multiplies by.
-  function lookUp({ values, scales, columns }: Part, ids: string): string {
-    if (!scales) return g.op('Gather', [g.stored(values), ids]);
-    const blocks = columns / BLOCK;
+  function lookUp(part: Part, ids: string): string {
+    if (!part.scales) return g.op('Gather', [g.stored(part.values), ids]);
+    const blocks = part.columns / BLOCK;
     // Spelled out, since onnxruntime-web's WebGPU build cannot run GatherBlockQuantized on wasm.
-    const bytes = g.cast(g.op('Gather', [g.stored(values), ids]), 'int32');
-    const levels = g.reshape(g.op('Gather', [g.table('levels', [256, 2], LEVELS), bytes]), [-1, blocks, BLOCK]);
-    const steps = g.reshape(g.op('Gather', [g.floats(scales), ids]), [-1, blocks, 1]);
-    return g.reshape(g.op('Mul', [levels, steps]), [1, -1, hiddenSize]);
+    const weights = overPlanes(part, (codes, scales) => {
+      const bytes = g.cast(g.op('Gather', [codes, ids]), 'int32');
+      const levels = g.reshape(g.op('Gather', [g.table('levels', [256, 2], LEVELS), bytes]), [-1, blocks, BLOCK]);
+      return g.op('Mul', [levels, g.reshape(g.op('Gather', [scales, ids]), [-1, blocks, 1])]);
+    });
+    return g.reshape(weights, [1, -1, hiddenSize]);
   }
 
   /** Each part looks up every token, clipped to its rows; the last part that starts at or before a token wins. */
@@ -42,10 +51,10 @@ export function encodeGraph(plan: Plan, float: FloatType, locations: readonly st
   }
 
   function project(input: string, weight: string): string {
-    const outputs = partsOf(weight).map(({ values, scales, rows, columns }) => {
-      if (!scales) return g.op('MatMul', [input, g.op('Transpose', [g.stored(values)])]);
-      const attributes = { K: columns, N: rows, bits: 4, block_size: BLOCK };
-      return g.op('MatMulNBits', [input, g.stored(values), g.floats(scales)], attributes);
+    const outputs = partsOf(weight).map((part) => {
+      if (!part.scales) return g.op('MatMul', [input, g.op('Transpose', [g.stored(part.values)])]);
+      const attributes = { K: part.columns, N: part.rows, bits: 4, block_size: BLOCK };
+      return overPlanes(part, (codes, scales) => g.op('MatMulNBits', [input, codes, scales], attributes));
     });
     return outputs.length === 1 ? (outputs[0] as string) : g.op('Concat', outputs, { axis: 2 });
   }

@@ -4,8 +4,10 @@ import { sum } from '../bytes.js';
 import type { TensorEntry } from '../manifest.js';
 import { invalidModel } from '../text.js';
 import type { Checkpoint, WeightFile } from './checkpoint.js';
+import { EMBEDDING, HEAD } from './decoder.js';
 import { BLOCK } from './quantize.js';
-import { DTYPE_BYTES, type Dtype, elementsOf, type SourceTensor } from './safetensors.js';
+import { DTYPE_BYTES, elementsOf, type SourceTensor } from './safetensors.js';
+import type { SourceRows, Stretch } from './weight-reader.js';
 
 const MIN_SHARD_BYTES = 8 * 2 ** 20;
 /** The largest buffer that every WebGPU device can bind. */
@@ -15,25 +17,18 @@ const SHARDS_AIMED_AT = 44;
 const ALIGNMENT = 64;
 const TYPE_BYTES = { uint8: 1, float16: 2, float32: 4 } as const;
 
-/** Some rows of a weight. Only a matrix that outgrows a shard has more than one part. */
-export interface Part {
+/** Some rows of a weight. Only a matrix with a plane that outgrows a shard has more than one part. */
+export interface Part extends SourceRows {
   weight: string;
-  firstRow: number;
-  rows: number;
-  columns: number;
-  dtype: Dtype;
-  /** Where its rows start in the source file. */
-  start: number;
   values: TensorEntry;
   /** Present if `values` are 4-bit codes. */
   scales?: TensorEntry;
+  /** A second plane of 4-bit codes, whose weights add to the first's. */
+  fine?: { values: TensorEntry; scales: TensorEntry };
 }
 
-export interface ShardPlan {
-  file: WeightFile;
-  /** Its stretch of `file`. The stretches of a file's shards cover all of it. */
-  start: number;
-  end: number;
+/** The stretches of a file's shards cover all of it. */
+export interface ShardPlan extends Stretch {
   size: number;
   parts: Part[];
 }
@@ -70,6 +65,8 @@ export function planConversion(checkpoint: Checkpoint, { quantize = true, shardB
   const evenShare = (parameters * matrixBytes) / SHARDS_AIMED_AT;
   const room = shardBytes ?? Math.min(MAX_SHARD_BYTES, Math.max(MIN_SHARD_BYTES, evenShare));
   const shards: ShardPlan[] = [];
+  // Its errors go straight into the logits, so it gets 8 bits.
+  const head = checkpoint.decoder.tied ? EMBEDDING : HEAD;
 
   function shardWithRoom(file: WeightFile, start: number, bytes: number): ShardPlan {
     const last = shards.at(-1);
@@ -81,7 +78,7 @@ export function planConversion(checkpoint: Checkpoint, { quantize = true, shardB
     return shard;
   }
 
-  function addWeight(file: WeightFile, { name: weight, dtype, shape, start: origin }: SourceTensor): void {
+  function addWeight(file: WeightFile, { name: weight, dtype, fp8, shape, start: origin }: SourceTensor): void {
     const columns = shape.at(-1) as number;
     const allRows = elementsOf(shape) / columns;
     const isMatrix = shape.length === 2;
@@ -89,23 +86,25 @@ export function planConversion(checkpoint: Checkpoint, { quantize = true, shardB
     if (packed && columns % BLOCK !== 0) {
       throw invalidModel(`${weight} has rows of ${columns} weights, and 4-bit blocks need a multiple of ${BLOCK}.`);
     }
+    const refined = packed && weight === head;
     const rowBytes = columns * (packed ? matrixBytes : 4);
     // Whole multiples of 64 rows keep the GPU's matrix kernels on their vectorised paths.
     const step = Math.max(64, Math.floor(room / rowBytes / 64) * 64);
     for (let firstRow = 0; firstRow < allRows; firstRow += step) {
       const rows = Math.min(step, allRows - firstRow);
       const start = origin + firstRow * columns * DTYPE_BYTES[dtype];
-      const shard = shardWithRoom(file, start, rows * rowBytes);
+      const shard = shardWithRoom(file, start, rows * rowBytes * (refined ? 2 : 1));
       const name = rows === allRows ? weight : `${weight}.${firstRow}`;
       const add = (suffix: string, type: TensorEntry['type'], dimensions: number[]): TensorEntry =>
         place(shard, shards.length - 1, { name: `${name}.${suffix}`, type, shape: dimensions });
+      const plane = (prefix: string): Required<Part>['fine'] => ({
+        values: add(`${prefix}codes`, 'uint8', [rows, columns / BLOCK, BLOCK / 2]),
+        scales: add(`${prefix}scales`, 'float16', [rows, columns / BLOCK]),
+      });
       const stored = packed
-        ? {
-            values: add('codes', 'uint8', [rows, columns / BLOCK, BLOCK / 2]),
-            scales: add('scales', 'float16', [rows, columns / BLOCK]),
-          }
+        ? { ...plane(''), ...(refined && { fine: plane('fine_') }) }
         : { values: add('weight', 'float32', isMatrix ? [rows, columns] : shape) };
-      shard.parts.push({ weight, firstRow, rows, columns, dtype, start, ...stored });
+      shard.parts.push({ weight, firstRow, rows, columns, dtype, fp8, start, ...stored });
     }
   }
 
@@ -116,6 +115,8 @@ export function planConversion(checkpoint: Checkpoint, { quantize = true, shardB
   const size = elementsOf(shape) * 4;
   const cos: TensorEntry = { name: 'rope.cos', type: 'float32', shape, shard: shards.length, offset: 0, size };
   const sin: TensorEntry = { ...cos, name: 'rope.sin', offset: size };
-  const weights = shards.flatMap(({ parts }) => parts.flatMap(({ values, scales }) => [values, scales ?? []].flat()));
+  const weights = shards
+    .flatMap(({ parts }) => parts.flatMap(({ values, scales, fine }) => [values, scales, fine?.values, fine?.scales]))
+    .filter((tensor) => tensor !== undefined);
   return { checkpoint, quantized: quantize, shards, rope: { cos, sin }, tensors: [...weights, cos, sin], parameters };
 }

@@ -3,6 +3,11 @@ import { fromHalf, MAX_HALF, toHalf } from './half.js';
 /** Weights that share one scale. */
 export const BLOCK = 32;
 
+/** The fine plane's steps to one of the coarse plane's. */
+const FINE_STEPS = 16;
+/** The most fine steps that both planes reach together on either side of zero. */
+const FINE_REACH = 7 * FINE_STEPS + 7;
+
 /** Where a block's largest weight may land on the grid -8…7. More candidates did not give better logits. */
 const REACHES = [7, 8];
 
@@ -70,6 +75,39 @@ export function quantize(values: Float32Array, codes: Uint8Array, scales: Uint16
       const low = table[((values[index] as number) * inverse + 16.5) & 31] as number;
       const high = table[((values[index + 1] as number) * inverse + 16.5) & 31] as number;
       codes[index >> 1] = low | (high << 4);
+    }
+  }
+  return true;
+}
+
+/** Blocks as `quantize` writes them. */
+export interface Plane {
+  codes: Uint8Array;
+  scales: Uint16Array;
+}
+
+/**
+ * Rounds to 8 bits, and writes them as two 4-bit planes whose weights add up. The coarse scale is exactly 16 times
+ * the fine one, so a block is also one of GGUF's Q8_0. False if a weight is out of range.
+ */
+export function quantizeFinely(values: Float32Array, coarse: Plane, fine: Plane): boolean {
+  const bits = new Int32Array(values.buffer, values.byteOffset, values.length);
+  for (let block = 0; block < values.length / BLOCK; block++) {
+    const start = block * BLOCK;
+    const peak = Math.abs(values[peakIndex(bits, start, start + BLOCK)] as number);
+    if (!(peak <= MAX_HALF)) return false;
+    // Rounded up, so that no weight lies beyond the reach.
+    const half = peak === 0 ? 0 : toHalf(peak / FINE_REACH) + 1;
+    const scale = fromHalf(half);
+    const inverse = scale === 0 ? 0 : 1 / scale;
+    fine.scales[block] = half;
+    coarse.scales[block] = toHalf(scale * FINE_STEPS);
+    for (let index = start; index < start + BLOCK; index += 2) {
+      // Each half of such a byte is a code: 8 coarse steps and 8 fine ones stand for zero.
+      const low = ((values[index] as number) * inverse + 0x88 + 0.5) | 0;
+      const high = ((values[index + 1] as number) * inverse + 0x88 + 0.5) | 0;
+      coarse.codes[index >> 1] = (low >> 4) | (high & 0xf0);
+      fine.codes[index >> 1] = (low & 15) | (high << 4);
     }
   }
   return true;

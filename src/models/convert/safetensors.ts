@@ -4,9 +4,10 @@ import { validate } from '../../common/validate.js';
 import { bytesOf, concat } from '../bytes.js';
 import { type FileReader, MAX_METADATA_BYTES } from '../source.js';
 import { decodeJson, encodeText, invalidModel } from '../text.js';
+import type { Fp8Scales } from './fp8.js';
 import { fromHalf } from './half.js';
 
-export const DTYPE_BYTES = { BF16: 2, F16: 2, F32: 4 } as const;
+export const DTYPE_BYTES = { F8_E4M3: 1, BF16: 2, F16: 2, F32: 4 } as const;
 
 export type Dtype = keyof typeof DTYPE_BYTES;
 
@@ -17,6 +18,8 @@ export interface SourceTensor {
   /** Offsets from the start of the file. */
   start: number;
   end: number;
+  /** Present if `dtype` is FP8. */
+  fp8?: Fp8Scales;
 }
 
 const natural = z.int().check(z.nonnegative());
@@ -42,7 +45,7 @@ export async function readHeader(reader: FileReader): Promise<{ tensors: SourceT
   const tensors = Object.entries(validate(entries, listed, path, 'model_invalid')).map(([name, entry]) => {
     const { dtype, shape, data_offsets: offsets } = entry;
     if (!Object.hasOwn(DTYPE_BYTES, dtype)) {
-      throw invalidModel(`${name} in ${path} is ${dtype}. Only BF16, F16 and F32 weights can be converted.`);
+      throw invalidModel(`${name} in ${path} is ${dtype}. Only BF16, F16, F32 and F8_E4M3 weights can be converted.`);
     }
     return { name, dtype: dtype as Dtype, shape, start: 8 + length + offsets[0], end: 8 + length + offsets[1] };
   });
@@ -59,6 +62,7 @@ export async function readHeader(reader: FileReader): Promise<{ tensors: SourceT
 
 /** Widens `bytes`, which must be aligned, into the start of `scratch`. */
 export function toFloats(bytes: Uint8Array, dtype: Dtype, scratch: Float32Array): Float32Array {
+  if (dtype === 'F8_E4M3') throw invalidModel('FP8 can hold only matrices, with scales that config.json describes.');
   const length = bytes.length / DTYPE_BYTES[dtype];
   if (dtype === 'F32') return new Float32Array(bytes.buffer, bytes.byteOffset, length);
   const halves = new Uint16Array(bytes.buffer, bytes.byteOffset, length);
