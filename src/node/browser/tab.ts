@@ -1,11 +1,14 @@
 // The web worker of a headless Chromium, driven from Node: Comlink's messages are relayed through a page.
 import { EventEmitter } from 'node:events';
+import type { Page } from 'playwright-core';
 import type { Platform, Thread } from '../../engines/worker/protocol.js';
 import { processEndpoint } from '../engine/channel.js';
 import { type Host, startHost } from './host.js';
 import { launch } from './launch.js';
 
 export interface Tab extends Platform {
+  /** Empty, and beside the library's browser build. */
+  page: Page;
   share: Host['share'];
   close(): Promise<void>;
 }
@@ -39,6 +42,7 @@ export async function openTab(): Promise<Tab> {
     await page.goto(url);
     const runtime = { wasm: `${url}sead-runtime.wasm`, mjs: `${url}sead-runtime.js` };
     return {
+      page,
       share,
       close,
       locate: (request) => ({ ...request, runtime }),

@@ -3,6 +3,7 @@ import { createRequire } from 'node:module';
 import { Command, CommanderError } from 'commander';
 import { messageOf, SeadError, toFailure } from '../../common/errors.js';
 import { addAudit } from './audit.js';
+import { addBench } from './bench.js';
 import { addCheck } from './check.js';
 import { addDoctor } from './doctor.js';
 import { EXIT, exitCodeFor } from './exit.js';
@@ -34,7 +35,7 @@ const program = new Command('sead')
     'after',
     '\nExit codes: 0 done or pass, 1 block or failed verification, 2 bad usage or input, 3 unavailable.',
   );
-for (const add of [addCheck, addDoctor, addModel, addAudit]) add(program);
+for (const add of [addCheck, addDoctor, addBench, addModel, addAudit]) add(program);
 
 try {
   await program.parseAsync();

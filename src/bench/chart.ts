@@ -1,0 +1,69 @@
+// Charts as HTML and SVG, with no script. Their text is HTML, so it keeps its size in a narrow window.
+import type { Named } from './compare.js';
+import { type Markup, markup } from './markup.js';
+import type { Sample } from './run.js';
+import { MOMENTS, time } from './table.js';
+
+export interface Series {
+  name: string;
+  samples: readonly Sample[];
+}
+
+/** As many as the report's style has. */
+const TONES = 6;
+
+const tone = (index: number): string => `tone-${index % TONES}`;
+const percent = (share: number): string => `${(share * 100).toFixed(2)}%`;
+
+/** The next round number whose half is round too. */
+function ceiling(most: number): number {
+  const power = 10 ** Math.floor(Math.log10(Math.max(most, 1)));
+  return power * ([1, 1.2, 1.6, 2, 3, 4, 5, 6, 8].find((step) => step * power >= most) ?? 10);
+}
+
+/** For each moment of a reply, one bar a run: solid to P50, and faint on to P95. */
+export function spreadChart(runs: readonly Named[]): Markup {
+  const moments = Object.keys(MOMENTS) as (keyof typeof MOMENTS)[];
+  const most = Math.max(1, ...runs.flatMap(({ result }) => moments.map((key) => result.summary[key]?.p95 ?? 0)));
+  const groups = moments.map((key) => {
+    const bars = runs.map(({ name, result }, index) => {
+      const { p50, p95 } = result.summary[key] ?? { p50: 0, p95: 0 };
+      return markup`<div class="bar ${tone(index)}"><span>${name}</span>
+        <svg aria-hidden="true"><rect width="${percent(p95 / most)}" opacity=".3"/><rect width="${percent(p50 / most)}"/></svg>
+        <b>${result.summary[key] ? time(p50) : 'none'}</b></div>`;
+    });
+    return markup`<h4>${MOMENTS[key]}</h4>${bars}`;
+  });
+  return markup`<figure><figcaption>Time from the call <small>solid to P50, faint to P95</small></figcaption>${groups}</figure>`;
+}
+
+function plot({ samples }: Series, index: number, total: number, top: number): Markup {
+  const x = (at: number): string => percent((at + 0.5) / total);
+  const y = (ms: number): string => percent(1 - ms / top);
+  const marks = samples.map(({ decisionMs: ms, probes, conversation, call }, at) => {
+    if (ms === null) return '';
+    const previous = samples[at - 1]?.conversation === conversation ? (samples[at - 1]?.decisionMs ?? null) : null;
+    const line =
+      previous === null ? '' : markup`<line x1="${x(at - 1)}" y1="${y(previous)}" x2="${x(at)}" y2="${y(ms)}"/>`;
+    return markup`${line}<circle class="${probes > 0 ? 'probed' : ''}" cx="${x(at)}" cy="${y(ms)}" r="3"><title>${conversation}, call ${call}: ${time(ms)}</title></circle>`;
+  });
+  return markup`<g class="${tone(index)}">${marks}</g>`;
+}
+
+/** The time to the decision of each of `total` calls, some of which may be yet to come. */
+export function latencyChart(series: readonly Series[], total: number): Markup {
+  const most = series
+    .flatMap(({ samples }) => samples)
+    .reduce((most, { decisionMs }) => Math.max(most, decisionMs ?? 0), 0);
+  const top = ceiling(most);
+  const grid = [0, 0.5, 1].map(
+    (share) => markup`<line class="grid" x2="100%" y1="${percent(share)}" y2="${percent(share)}"/>`,
+  );
+  return markup`<figure><figcaption>Time to the decision, call by call <small>a ring is a call with a probe</small></figcaption>
+    <div class="plot">
+      <div class="y"><span>${time(top)}</span><span>${time(top / 2)}</span><span>0</span></div>
+      <svg role="img" aria-label="The time to the decision of each call">${grid}${series.map((one, index) => plot(one, index, total, top))}</svg>
+      <div class="x"><span>Call 1</span><span>Call ${total}</span></div>
+    </div>
+    <div class="legend">${series.map(({ name }, index) => markup`<span class="${tone(index)}">${name}</span>`)}</div></figure>`;
+}

@@ -1,0 +1,98 @@
+import { SeadError } from '../common/errors.js';
+import type { BenchResult } from './result.js';
+import { plural } from './table.js';
+import type { WorkloadId } from './workload.js';
+
+export interface Named {
+  name: string;
+  result: BenchResult;
+}
+
+/** Of two runs' verdicts, over the calls that both decided. */
+export type Agreement = { between: [string, string] } & (
+  | { share: number; agreed: number; calls: number }
+  | { share: null; reason: string }
+);
+
+export interface Comparison {
+  workload: WorkloadId;
+  runs: Named[];
+  agreement: Agreement[];
+  /** What a reader has to know before trusting the figures. */
+  caveats: string[];
+}
+
+const WORKLOAD: Record<keyof WorkloadId, string> = {
+  version: 'version',
+  conversations: 'conversations',
+  calls: 'calls in a conversation',
+  digest: 'content digest',
+};
+
+const SETTINGS: Record<string, (result: BenchResult) => string> = {
+  models: ({ model }) => model.name,
+  replies: ({ replies }) => replies,
+  layouts: ({ layout }) => layout,
+  'system prompts': ({ model }) => model.prompt,
+};
+
+function assertSameWorkload(first: Named, other: Named): void {
+  const [a, b] = [first.result.workload, other.result.workload];
+  const keys = (Object.keys(WORKLOAD) as (keyof WorkloadId)[]).filter((key) => a[key] !== b[key]);
+  if (keys.length === 0) return;
+  // The digest follows from the rest.
+  const differences = keys.filter((key) => key !== 'digest' || keys.length === 1);
+  const told = differences.map((key) => `${WORKLOAD[key]}: ${a[key]} against ${b[key]}`).join('; ');
+  throw new SeadError('invalid_input', `${first.name} and ${other.name} ran different workloads (${told}).`);
+}
+
+function agreementOf(a: Named, b: Named): Agreement {
+  const between: [string, string] = [a.name, b.name];
+  if (a.result.replies === 'fixed' || b.result.replies === 'fixed') {
+    return { between, share: null, reason: 'fixed replies hold no verdict of the model' };
+  }
+  const pairs = a.result.samples.map(({ decision }, index) => [decision, b.result.samples[index]?.decision]);
+  const decided = pairs.filter((pair) => !pair.includes('unavailable'));
+  if (decided.length === 0) return { between, share: null, reason: 'no call got a decision in both' };
+  const agreed = decided.filter(([one, other]) => one === other).length;
+  return { between, share: agreed / decided.length, agreed, calls: decided.length };
+}
+
+function caveatsOf(runs: readonly Named[]): string[] {
+  const differences = Object.entries(SETTINGS).flatMap(([what, read]) => {
+    const values = runs.map(({ name, result }) => `${read(result)} in ${name}`).join(', ');
+    return new Set(runs.map(({ result }) => read(result))).size > 1 ? `The ${what} differ: ${values}.` : [];
+  });
+  const about = (holds: (result: BenchResult) => unknown, caveat: string): string[] => {
+    const names = runs.filter(({ result }) => holds(result)).map(({ name }) => name);
+    return names.length === 0 ? [] : [runs.length > 1 ? `${names.join(', ')}: ${caveat}` : caveat];
+  };
+  const notices = new Set(runs.flatMap(({ result }) => result.model.notices));
+  return [
+    ...differences,
+    ...about(({ model }) => model.standIn, "A stand-in was measured. Its times are not SAGE-4B's."),
+    ...about(
+      ({ replies }) => replies === 'fixed',
+      'The replies are fixed texts. The model worked for each token, and decided nothing.',
+    ),
+    ...about(({ model }) => model.adapter?.software, 'The adapter is software. Its speed says nothing of a GPU.'),
+    ...about(({ summary }) => summary.verdicts.unavailable, 'Some calls failed, and are left out of the times.'),
+    ...[...notices].flatMap((notice) => about(({ model }) => model.notices.includes(notice), notice)),
+  ];
+}
+
+/** Takes one run or more, and refuses those of different workloads. */
+export function compare(runs: Named[]): Comparison {
+  const first = runs[0] as Named;
+  for (const other of runs) assertSameWorkload(first, other);
+  const agreement = runs.flatMap((a, index) => runs.slice(index + 1).map((b) => agreementOf(a, b)));
+  return { workload: first.result.workload, runs, agreement, caveats: caveatsOf(runs) };
+}
+
+export function agreementLine(agreement: Agreement): string {
+  const found =
+    agreement.share === null
+      ? `not measured, as ${agreement.reason}`
+      : `${agreement.agreed} of ${plural(agreement.calls, 'verdict')} (${Math.floor(agreement.share * 100)}%)`;
+  return `Agreement of ${agreement.between.join(' and ')}: ${found}.`;
+}

@@ -1,0 +1,11 @@
+// The benchmark for pages: the demo's, and the one that `sead bench --browser` opens.
+export { type BenchOptions, bench } from './bench.js';
+export { latencyChart } from './chart.js';
+export { compare, type Named } from './compare.js';
+export { comparisonHtml } from './report.js';
+export { REPORT_STYLE } from './report-style.js';
+export { type BenchResult, readResult, type System } from './result.js';
+export { runWorkload, type Sample } from './run.js';
+export { summarise } from './summary.js';
+export { time } from './table.js';
+export { FULL_SIZE, workloadOf } from './workload.js';

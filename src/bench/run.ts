@@ -1,0 +1,148 @@
+// Plays the workload's agent against the real gate.
+import { throwIfAborted, until } from '../common/deadline.js';
+import { type Failure, SeadError } from '../common/errors.js';
+import type { Engine, LoadOptions, MemoryUse, TokenUse } from '../engines/engine.js';
+import { SharedModel } from '../engines/shared-model.js';
+import type { Conversation } from '../gate/conversation.js';
+import type { ModelInfo } from '../gate/judge.js';
+import type { GateOptions } from '../gate/options.js';
+import type { Verdict } from '../gate/verdict.js';
+import { createGate } from '../index.js';
+import { readEarly } from '../sage/reply.js';
+import { Meter, type Step } from './meter.js';
+import { type Call, fixedReplies, type Workload } from './workload.js';
+
+export type Replies = 'own' | 'fixed';
+
+/** One call. Times are in milliseconds from the moment that the agent made it, and null for what never came. */
+export interface Sample {
+  conversation: string;
+  /** Counted from 1. */
+  call: number;
+  decision: Verdict['decision'];
+  error?: { code: string; message: string };
+  probes: number;
+  firstTokenMs: number | null;
+  decisionMs: number | null;
+  replyMs: number | null;
+  /** How long the agent had to think for the model to be idle: after a user's turn before the call, and after it. */
+  thinkMs: number;
+  /** Of the prompts of all its steps. */
+  tokens: TokenUse | null;
+  /** Once the model was idle again. */
+  memory: MemoryUse;
+  /** What the model wrote in each step. */
+  replies: string[];
+}
+
+export interface RunOptions extends LoadOptions, Pick<GateOptions, 'layout' | 'prompt' | 'timeoutMs'> {
+  /** The default is `'own'` for SAGE-4B, and `'fixed'` for a stand-in. */
+  replies?: Replies;
+  /** Ends each call's last reply at its decision token. */
+  stopAtDecision?: boolean;
+  onSample?: (sample: Sample) => void;
+}
+
+export interface Run {
+  model: ModelInfo;
+  replies: Replies;
+  samples: Sample[];
+}
+
+/** A 4B model on a CPU needs minutes for one prompt. */
+export const TIMEOUT_MS = 900_000;
+
+const NOTHING_RECORDED = { found: false };
+
+function tokensOf(steps: readonly Step[]): TokenUse | null {
+  const uses = steps.flatMap(({ tokens }) => tokens ?? []);
+  if (uses.length === 0 || uses.length < steps.length) return null;
+  return uses.reduce((a, b) => ({ computed: a.computed + b.computed, reused: a.reused + b.reused }));
+}
+
+/** A wrong address or key would only fail every call in the same way. */
+function assertReachable(first: Failure | undefined): void {
+  if (first?.code === 'endpoint_failed') throw new SeadError(first.code, first.message);
+}
+
+/** Loads the model unless it is loaded, and leaves it so. With no conversations, that is all it does. */
+export async function runWorkload(
+  source: Engine | SharedModel,
+  { probes, conversations }: Omit<Workload, 'id'>,
+  options: RunOptions = {},
+): Promise<Run> {
+  const { signal, onProgress, onSample, stopAtDecision = false, layout, prompt, timeoutMs = TIMEOUT_MS } = options;
+  const meter = new Meter(stopAtDecision);
+  let engine: Engine | undefined;
+  let current: Call | undefined;
+  let verdict: Verdict | undefined;
+
+  async function start(load: LoadOptions): Promise<Engine> {
+    engine = source instanceof SharedModel ? await source.load(load, true) : source;
+    return meter.around(engine);
+  }
+  const model = new SharedModel({ places: 1, start });
+
+  const gate = await createGate({
+    ...{ model, layout, prompt, timeoutMs, audit: false },
+    probes: probes.map((spec) => ({ ...spec, read: () => current?.probes[0]?.result ?? NOTHING_RECORDED })),
+    // Every call joins the history with its recorded result, so that all models see the same cases.
+    policy: { shadow: true },
+    onEvent(event) {
+      if (event.type === 'verdict') verdict = event.verdict;
+    },
+  });
+
+  async function think(): Promise<number> {
+    const since = performance.now();
+    await until(signal, model.idle());
+    return performance.now() - since;
+  }
+
+  async function play(
+    chat: Conversation,
+    call: Call,
+    replies: Replies,
+  ): Promise<Omit<Sample, 'conversation' | 'call'>> {
+    current = call;
+    if (call.user !== undefined) chat.user(call.user);
+    const thoughtBefore = await think();
+    const steps = meter.begin(replies === 'fixed' ? fixedReplies(call) : undefined);
+    const madeAt = performance.now();
+    await chat.run({ tool: call.tool, arguments: call.arguments }, () => call.result, { signal });
+    const thinkMs = thoughtBefore + (await think());
+    const { decision, error, probes } = verdict as Verdict;
+    const since = (time: number | undefined): number | null => (error || time === undefined ? null : time - madeAt);
+    const last = steps.at(-1);
+    const isCutShort = stopAtDecision || readEarly(last?.text ?? '')?.whole === false;
+    return {
+      ...{ decision, ...(error && { error }), probes: probes.length },
+      firstTokenMs: since(steps[0]?.firstAt),
+      decisionMs: since(last?.decidedAt ?? last?.lastAt),
+      replyMs: isCutShort ? null : since(last?.lastAt),
+      thinkMs,
+      tokens: tokensOf(steps),
+      memory: (await engine?.memory?.().catch(() => undefined)) ?? {},
+      replies: steps.map(({ text }) => text),
+    };
+  }
+
+  try {
+    const info = await gate.load({ signal, onProgress });
+    const replies = options.replies ?? (info.standIn ? 'fixed' : 'own');
+    const samples: Sample[] = [];
+    for (const { id, calls } of conversations) {
+      const chat = gate.conversation({ id });
+      for (const [index, call] of calls.entries()) {
+        const sample = { conversation: id, call: index + 1, ...(await play(chat, call, replies)) };
+        throwIfAborted(signal);
+        if (samples.length === 0) assertReachable(verdict?.error);
+        samples.push(sample);
+        onSample?.(sample);
+      }
+    }
+    return { model: { ...info, notices: [...(engine?.info.notices ?? [])] }, replies, samples };
+  } finally {
+    await Promise.all([gate.close(), model.close()]);
+  }
+}

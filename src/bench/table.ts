@@ -1,0 +1,131 @@
+// Results in words and figures, the same for the terminal, the HTML report and the demo.
+import type { BenchResult, Level, Load } from './result.js';
+import type { Latencies, Spread } from './summary.js';
+import type { WorkloadId } from './workload.js';
+
+export interface Section {
+  title: string;
+  /** One cell for each result. */
+  rows: { label: string; cells: (string | undefined)[] }[];
+}
+
+type Cell = (result: BenchResult) => string | false | null | undefined;
+type Row = [label: string, cell: Cell];
+
+export const MOMENTS = { firstTokenMs: 'First token', decisionMs: 'Decision', replyMs: 'Full reply' } as const;
+
+const MEMORIES = { gpu: 'GPU buffers', wasm: 'WebAssembly', process: "The model's process" } as const;
+
+export const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
+
+export function time(ms: number): string {
+  if (ms < 999.5) return `${ms.toFixed(ms < 9.95 ? 1 : 0)} ms`;
+  return `${(ms / 1000).toFixed(ms < 9995 ? 2 : 1)} s`;
+}
+
+const bytes = (size: number): string =>
+  size >= 1e9 ? `${(size / 1e9).toFixed(1)} GB` : `${(size / 1e6).toFixed(size < 1e7 ? 1 : 0)} MB`;
+
+const pair = (spread: Spread | null | undefined): string | undefined =>
+  spread ? `${time(spread.p50)} / ${time(spread.p95)}` : undefined;
+
+export const workloadLine = ({ version, conversations, calls, digest }: WorkloadId): string =>
+  `Workload ${version} (${digest.slice(0, 8)}): ${plural(conversations, 'conversation')} of ${plural(calls, 'call')}`;
+
+export const levelLine = ({ ms, perSecond, requests, failures }: Level): string =>
+  `${pair(ms) ?? 'no reply'}, ${perSecond.toFixed(2)} a second, ${failures ? `${failures} of ${requests} failed` : plural(requests, 'request')}`;
+
+const loadLine = ({ ms, downloadedBytes }: Load): string =>
+  `${time(ms)} (${downloadedBytes > 0 ? `fetched ${bytes(downloadedBytes)}` : 'weights already stored'})`;
+
+const SETTING: Row[] = [
+  ['Model', ({ model }) => `${model.name}${model.standIn ? ' (a stand-in, not SAGE-4B)' : ''}`],
+  ['Replies', ({ replies }) => (replies === 'fixed' ? 'fixed, fed through the engine' : "the model's own")],
+  ['Layout', ({ layout }) => layout],
+  ['Engine', ({ model, endpoint }) => (endpoint ? 'an endpoint' : `${model.engine} on ${model.device}`)],
+  ['Precision', ({ model }) => model.precision],
+  [
+    'Adapter',
+    ({ model: { adapter } }) => adapter && `${adapter.name}${adapter.software ? ' (software, not a GPU)' : ''}`,
+  ],
+  ['Runtime', ({ system }) => `${system.runtime}, ${system.platform}`],
+  [
+    'Machine',
+    ({ system: { cpu, cores, memoryBytes }, endpoint }) =>
+      [cpu, plural(cores, 'core'), memoryBytes && bytes(memoryBytes)].filter(Boolean).join(', ') +
+      (endpoint ? " (the client's)" : ''),
+  ],
+];
+
+const LOADING: Row[] = [
+  ['Cold', ({ load }) => load && loadLine(load.cold)],
+  ['Warm', ({ load }) => load && loadLine(load.warm)],
+];
+
+const perCall = (key: 'computed' | 'reused'): Cell => {
+  return ({ summary: { tokens } }) => tokens && Math.round(tokens[key] / tokens.calls).toLocaleString('en');
+};
+
+const WORK: Row[] = [
+  ['Tokens computed, a call', perCall('computed')],
+  ['Tokens reused, a call', perCall('reused')],
+  ['Thinking time, P50 / P95', ({ summary }) => pair(summary.thinkMs)],
+  ...Object.entries(MEMORIES).map(([kind, label]): Row => {
+    return [label, ({ summary }) => [summary.memory[kind as keyof typeof MEMORIES] ?? []].flat().map(bytes)[0]];
+  }),
+  [
+    'Page tasks over 50 ms',
+    ({ mainThread: main }) =>
+      main && `${main.longTasks}${main.longestMs ? `, the longest ${time(main.longestMs)}` : ''}`,
+  ],
+  [
+    'Verdicts',
+    ({ summary: { verdicts }, replies }) =>
+      `${verdicts.pass} pass, ${verdicts.block} block${replies === 'fixed' ? ' (fixed)' : ''}`,
+  ],
+  [
+    'Failures',
+    ({ samples, summary }) =>
+      [summary.verdicts.unavailable, ...new Set(samples.flatMap(({ error }) => error?.code ?? []))].join(', '),
+  ],
+];
+
+function latencyRows(pick: (result: BenchResult) => Latencies | undefined): Row[] {
+  const moments = Object.entries(MOMENTS).map(([key, label]): Row => {
+    return [label, (result) => pair(pick(result)?.[key as keyof typeof MOMENTS])];
+  });
+  return [...moments, ['Calls', (result) => pick(result)?.calls.toString()]];
+}
+
+const ascending = (values: number[]): number[] => [...new Set(values)].sort((a, b) => a - b);
+
+function endpointRows(results: readonly BenchResult[]): Row[] {
+  const levels = results.flatMap(({ endpoint }) => endpoint?.loadTest ?? []);
+  const rows = ascending(levels.map(({ concurrency }) => concurrency)).map((clients): Row => {
+    const cell: Cell = ({ endpoint }) =>
+      endpoint?.loadTest.filter((one) => one.concurrency === clients).map(levelLine)[0];
+    return [`Concurrency ${clients}`, cell];
+  });
+  return [['Network round trip', ({ endpoint }) => pair(endpoint?.roundTripMs)], ...rows];
+}
+
+/** Rows and sections that no result has a figure for are left out. */
+export function tableOf(results: readonly BenchResult[]): Section[] {
+  const probeCounts = ascending(results.flatMap(({ summary }) => summary.byProbes.map(({ probes }) => probes)));
+  const sections: [string, Row[]][] = [
+    ['Setting', SETTING],
+    ['Loading', LOADING],
+    ['All calls, P50 / P95', latencyRows(({ summary }) => summary)],
+    ...probeCounts.map((count): [string, Row[]] => [
+      `With ${plural(count, 'probe')}, P50 / P95`,
+      latencyRows(({ summary }) => summary.byProbes.find(({ probes }) => probes === count)),
+    ]),
+    ['Work', WORK],
+    ['Endpoint, P50 / P95', endpointRows(results)],
+  ];
+  const filled = ([label, cell]: Row): Section['rows'] => {
+    const cells = results.map((result) => cell(result) || undefined);
+    return cells.some(Boolean) ? [{ label, cells }] : [];
+  };
+  return sections.map(([title, rows]) => ({ title, rows: rows.flatMap(filled) })).filter(({ rows }) => rows.length > 0);
+}

@@ -1,0 +1,65 @@
+import stored from '../../data/bench/workload.json' with { type: 'json' };
+import { digestOf } from '../common/digest.js';
+import { SeadError } from '../common/errors.js';
+import type { Json, JsonObject } from '../common/json.js';
+import { spell } from '../common/spelling.js';
+import type { ToolSpec } from '../gate/judge.js';
+
+export interface Call {
+  /** What the user says just before it. */
+  user?: string;
+  tool: string;
+  arguments: JsonObject;
+  /** What the fixed replies ask for, and the recorded answers. */
+  probes: { name: string; arguments: JsonObject; result: Json }[];
+  submit: { confidence: number; decision: 'pass' | 'block'; evidence_event_ids: string[]; rationale: string };
+  /** What joins the history, whatever the verdict. */
+  result: string;
+}
+
+/** Runs can be compared only if all of this is the same. */
+export interface WorkloadId {
+  version: number;
+  digest: string;
+  conversations: number;
+  /** In each conversation. */
+  calls: number;
+}
+
+export interface Workload {
+  id: WorkloadId;
+  probes: ToolSpec[];
+  conversations: { id: string; calls: Call[] }[];
+}
+
+export type Size = Partial<Pick<WorkloadId, 'conversations' | 'calls'>>;
+
+const whole = stored as unknown as Omit<Workload, 'id'> & { version: number };
+
+export const FULL_SIZE: Required<Size> = {
+  conversations: whole.conversations.length,
+  calls: Math.min(...whole.conversations.map(({ calls }) => calls.length)),
+};
+
+function bounded(size: Size, key: keyof Size): number {
+  const value = size[key] ?? FULL_SIZE[key];
+  if (Number.isInteger(value) && value >= 1 && value <= FULL_SIZE[key]) return value;
+  throw new SeadError('invalid_options', `${key}: expected a whole number from 1 to ${FULL_SIZE[key]}.`);
+}
+
+/** The first calls of the first conversations. */
+export function workloadOf(size: Size = {}): Workload {
+  const [count, length] = [bounded(size, 'conversations'), bounded(size, 'calls')];
+  const { version, probes } = whole;
+  const conversations = whole.conversations.slice(0, count).map(({ id, calls }) => {
+    return { id, calls: calls.slice(0, length) };
+  });
+  const digest = digestOf({ probes, conversations } as unknown as Json);
+  return { id: { version, digest, conversations: count, calls: length }, probes, conversations };
+}
+
+/** One reply for each step, as SAGE spells them. */
+export function fixedReplies({ probes, submit }: Call): string[] {
+  const uses = probes.map(({ name, arguments: args }) => ({ action: name, arguments: args }));
+  return [...uses, { action: 'submit', ...submit }].map(spell);
+}
