@@ -1,0 +1,94 @@
+// A model library with its weights and cache on the GPU. WebLLM's chat API would start afresh for each conversation,
+// so its runtime is called directly, as that API does inside.
+import type { ModelFiles } from '../../models/files.js';
+import type { Manifest } from '../../models/manifest.js';
+import type { ModelLibrary } from '../../models/mlc/model-library.js';
+import { mendKernels } from './merge-race.js';
+import { type Handle, type Instance, lasting, type Tensor, type Tvm, type VirtualMachine } from './tvm.js';
+import { uploadWeights } from './weights.js';
+
+const SEQUENCE = 0;
+/** The cache's kernels are compiled for this many tokens to a page. */
+const PAGE_TOKENS = 16;
+
+/** Logits, and the cache. */
+type Outputs = { get(index: 0): Tensor };
+
+export class Session {
+  /** Tokens in the cache. */
+  #length = 0;
+
+  private constructor(
+    readonly limits: Pick<ModelLibrary, 'maxBatch' | 'maxRows'>,
+    private readonly instance: Instance,
+    private readonly machine: VirtualMachine,
+    private readonly weights: Handle,
+    private readonly cache: Handle,
+  ) {}
+
+  static async open(
+    tvm: Tvm,
+    gpu: GPUDevice,
+    library: ModelLibrary,
+    files: ModelFiles<Manifest>,
+    capacity: number,
+  ): Promise<Session> {
+    const instance = await tvm.instantiate(library.bytes, tvm.createPolyfillWASI());
+    instance.setDeviceLostAutoDispose(false);
+    mendKernels(gpu);
+    instance.initWebGPU(gpu);
+    const machine = lasting(instance, () => instance.createVirtualMachine(instance.webgpu()));
+    const weights = await uploadWeights(instance, library, files);
+    await instance.asyncLoadWebGPUPipelines(machine.getInternalModule());
+    const { maxBatch, maxRows } = library;
+    // One sequence, and no sliding window.
+    const sizes = [1, capacity, maxBatch, PAGE_TOKENS, 0];
+    const cache = lasting(instance, () =>
+      machine.getFunction<Handle>('create_tir_paged_kv_cache')(...sizes.map((size) => instance.makeShapeTuple([size]))),
+    );
+    const session = new Session({ maxBatch, maxRows }, instance, machine, weights, cache);
+    instance.withNewScope(() => session.#tellCache('add_sequence', instance.scalar(SEQUENCE, 'int64')));
+    await instance.webgpu().sync();
+    return session;
+  }
+
+  /** Puts `fresh` after the first `kept` tokens of the cache, and gives the logits of its last `rows` positions. */
+  async run(kept: number, fresh: readonly number[], rows: number): Promise<Float32Array> {
+    const { instance } = this;
+    const copy = lasting(instance, () => {
+      this.#tellCache('popn', instance.scalar(SEQUENCE, 'int64'), instance.scalar(this.#length - kept, 'int32'));
+      this.#tellCache('begin_forward', instance.makeShapeTuple([SEQUENCE]), instance.makeShapeTuple([fresh.length]));
+      const logits = this.#forward(fresh, rows).get(0);
+      this.#tellCache('end_forward');
+      this.#length = kept + fresh.length;
+      return instance.empty(logits.shape, 'float32', instance.cpu()).copyFrom(logits);
+    });
+    try {
+      await instance.webgpu().sync();
+      return copy.toArray();
+    } finally {
+      copy.dispose();
+    }
+  }
+
+  /** Also destroys the GPU device. */
+  close(): void {
+    this.instance.dispose();
+  }
+
+  #forward(tokens: readonly number[], rows: number): Outputs {
+    const { instance, machine, cache, weights } = this;
+    const onGpu = (values: readonly number[]): Tensor =>
+      instance.empty([values.length], 'int32', instance.webgpu()).copyFrom(values);
+    const embedded = machine.getFunction<Tensor>('embed')(onGpu(tokens), weights);
+    const input = embedded.view([1, ...embedded.shape]);
+    if (rows === 1)
+      return machine.getFunction<Outputs>(tokens.length > 1 ? 'prefill' : 'decode')(input, cache, weights);
+    const positions = Array.from({ length: rows }, (_, row) => tokens.length - rows + row);
+    return machine.getFunction<Outputs>('batch_prefill')(input, onGpu(positions), cache, weights);
+  }
+
+  #tellCache(command: string, ...values: unknown[]): void {
+    this.instance.getGlobalFunc(`vm.builtin.kv_state_${command}`)(this.cache, ...values);
+  }
+}

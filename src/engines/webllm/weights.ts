@@ -1,0 +1,37 @@
+import type { ModelFiles } from '../../models/files.js';
+import type { Manifest } from '../../models/manifest.js';
+import type { ModelLibrary } from '../../models/mlc/model-library.js';
+import { LIBRARY, parseTensorCache, TENSOR_CACHE } from '../../models/mlc/tensor-cache.js';
+import { invalidModel } from '../../models/text.js';
+import { type Handle, type Instance, lasting, type Tensor } from './tvm.js';
+
+/** Copies each shard from our store straight to the GPU. Gives the list of parameters that `library` takes. */
+export async function uploadWeights(
+  instance: Instance,
+  library: ModelLibrary,
+  files: ModelFiles<Manifest>,
+): Promise<Handle> {
+  const shards = parseTensorCache(await files.read(TENSOR_CACHE));
+  const stored = shards.flatMap(({ records }) => records);
+  for (const { name, dtype, shape } of library.tensors) {
+    if (stored.some((one) => one.name === name && one.dtype === dtype && one.shape.join() === shape.join())) continue;
+    throw invalidModel(
+      `${LIBRARY} of ${files.manifest.name} takes ${name} as ${dtype} [${shape}], which its weights lack.`,
+    );
+  }
+
+  const gpu = instance.webgpu();
+  const uploaded = new Map<string, Tensor>();
+  for (const { dataPath, records } of shards) {
+    const bytes = await files.read(dataPath);
+    for (const { name, shape, dtype, byteOffset, nbytes } of records) {
+      const tensor = lasting(instance, () => instance.empty(shape, dtype, gpu));
+      uploaded.set(name, tensor.copyFromRawBytes(bytes.subarray(byteOffset, byteOffset + nbytes)));
+    }
+    // Or the browser would queue a copy of every shard.
+    await gpu.sync();
+  }
+  return lasting(instance, () =>
+    instance.makeTVMArray(library.tensors.map(({ name }) => uploaded.get(name) as Tensor)),
+  );
+}

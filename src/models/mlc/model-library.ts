@@ -1,0 +1,80 @@
+// A model library is a network compiled to WebAssembly and WebGPU kernels. It is read here without being run.
+import * as z from 'zod/mini';
+import { tryParse } from '../../common/json.js';
+import { validate } from '../../common/validate.js';
+import type { Decoder } from '../convert/decoder.js';
+import { decodeText, invalidModel } from '../text.js';
+import { type MlcTensor, mlcTensors, QUANTIZATIONS, type Quantization } from './layout.js';
+
+/** The compiler's record of what it built: one line of JSON among the constants. */
+const METADATA = /\{"model_type": "[ -~]*\}/;
+/** The metadata lacks theta, but the rope kernel raises it to a power, and no other kernel has a constant base. */
+const CONSTANT_BASE = /\bpow\((?:vec\d<f32>\()?(\d[\d.]*(?:e[+-]?\d+)?)f,/g;
+
+const count = z.int().check(z.positive());
+const parameter = z.object({ name: z.string(), shape: z.array(z.union([z.int(), z.string()])), dtype: z.string() });
+const metadata = z.object({
+  model_type: z.string(),
+  quantization: z.string(),
+  prefill_chunk_size: count,
+  max_batch_size: count,
+  params: z.array(parameter),
+});
+
+type Parameter = z.infer<typeof parameter>;
+
+export interface ModelLibrary {
+  bytes: Uint8Array;
+  quantization: Quantization;
+  /** The most tokens in one run. */
+  maxBatch: number;
+  /** The most positions whose logits one run can give. */
+  maxRows: number;
+  /** In the order in which it takes them. */
+  tensors: MlcTensor[];
+}
+
+const isQuantization = (name: string): name is Quantization => Object.hasOwn(QUANTIZATIONS, name);
+const typeOf = ({ dtype, shape }: Parameter): string => `${dtype} [${shape.join(', ')}]`;
+
+/** Only Qwen3 with plain rope: a library does not tell how it scales positions. */
+export function checkNetwork({ headNorms, ropeScaling }: Decoder, name: string): void {
+  if (headNorms && !ropeScaling) return;
+  throw invalidModel(`${name} is not a Qwen3 model with plain rope, so WebLLM cannot run it here. Use it as ONNX.`);
+}
+
+/** Throws `model_invalid` unless `bytes` were built for the very network of `decoder`. */
+export function readModelLibrary(bytes: Uint8Array, decoder: Decoder, what: string): ModelLibrary {
+  function refuse(why: string): never {
+    throw invalidModel(`${what} ${why}.`);
+  }
+  if (!WebAssembly.validate(bytes as Uint8Array<ArrayBuffer>)) refuse('is not a whole WebAssembly file');
+  const text = decodeText(bytes);
+  const json = tryParse(METADATA.exec(text)?.[0] ?? '') ?? refuse("is no model library: it lacks MLC's metadata");
+  const { model_type, quantization, params, ...limits } = validate(metadata, json, what, 'model_invalid');
+  if (model_type !== 'qwen3') refuse(`was built for the model type "${model_type}", not qwen3`);
+  if (!isQuantization(quantization)) refuse(`was built for "${quantization}" weights, not q4f16_1 or q4f32_1`);
+  if (text.includes('enable subgroups')) refuse('uses subgroups, with which some GPUs err. Use its base build');
+
+  const thetas = new Set(Array.from(text.matchAll(CONSTANT_BASE), ([, base]) => Number(base)));
+  const [theta] = thetas;
+  if (theta === undefined || thetas.size > 1) refuse('does not show which rope theta it was built for');
+  // Kernels spell a constant with seven digits.
+  if (Math.abs(theta / decoder.ropeTheta - 1) > 1e-6) {
+    refuse(
+      `was built for a rope theta of ${theta}, and the model has ${decoder.ropeTheta}. Its answers would be wrong`,
+    );
+  }
+
+  const unused = new Map(mlcTensors(decoder, quantization).map((tensor) => [tensor.name, tensor]));
+  const tensors = params.map((wanted) => {
+    const tensor = unused.get(wanted.name) ?? refuse(`was built for another model: it takes ${wanted.name}`);
+    if (typeOf(tensor) !== typeOf(wanted)) {
+      refuse(`was built for another model: it takes ${wanted.name} as ${typeOf(wanted)}, not ${typeOf(tensor)}`);
+    }
+    unused.delete(wanted.name);
+    return tensor;
+  });
+  for (const name of unused.keys()) refuse(`was built for another model: it has no place for ${name}`);
+  return { bytes, quantization, maxBatch: limits.prefill_chunk_size, maxRows: limits.max_batch_size, tensors };
+}
