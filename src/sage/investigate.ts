@@ -150,7 +150,7 @@ async function conclude(submit: Submit, reply: Reply, pending: Case, settings: I
     let { text } = reply;
     const writeAgain = async (signal: AbortSignal): Promise<void> => {
       const again = new Reply(settings.engine, { ...reply.request, background: true, likely: reply.text }, signal);
-      await again.readUntil(isOver).finally(() => again.stop());
+      await again.readUntil((text) => readEarly(text)?.whole === true).finally(() => again.stop());
       // Rounding can tip a close call, and the reasons for another decision are not those of this one.
       const step = readReply(again.text);
       if (step.kind === 'submit' && step.decision === submit.decision) text = again.text;
