@@ -15,9 +15,16 @@ const common = { bundle: true, format: 'esm', target: 'es2022', metafile: true, 
 
 // The web build of transformers.js serves Node too: its Node build needs sharp and onnxruntime-node.
 const engine = (/** @type {'webgpu' | 'node'} */ runtime) => ({
+  ...GGUF_PARSER,
   '@huggingface/transformers': './node_modules/@huggingface/transformers/dist/transformers.web.js',
   'onnxruntime-web/webgpu': `./node_modules/onnxruntime-web/dist/ort.${runtime}.min.mjs`,
 });
+
+// Bundled, as it uses a few lines of a dependency of 5 MB.
+const GGUF_PARSER = {
+  '@huggingface/gguf': './node_modules/@huggingface/gguf/dist/browser/index.mjs',
+  '@huggingface/tasks': './node_modules/@huggingface/tasks/dist/esm/gguf.js',
+};
 
 /** @type {import('esbuild').Plugin} */
 const nodePlatform = {
@@ -38,12 +45,14 @@ const results = await Promise.all([
     entryPoints: {
       index: 'src/index.ts',
       ui: 'src/ui/index.ts',
+      'sead-bench': 'src/bench/page.ts',
       'sead-platform': 'src/engines/worker/web-platform.ts',
     },
     splitting: true,
     minify: true,
   }),
   build({ ...browser, entryPoints: { 'sead-worker': 'worker/browser.ts' }, alias: engine('webgpu'), minify: true }),
+  build({ ...browser, entryPoints: { 'sead-gguf': 'worker/gguf.ts' }, minify: true }),
   build({
     ...node,
     entryPoints: { 'sead-worker': 'worker/node.ts' },
@@ -61,12 +70,14 @@ const results = await Promise.all([
     },
     splitting: true,
     packages: 'external',
+    alias: GGUF_PARSER,
   }),
 ]);
 
 // As .js, since many static hosts give .mjs a type that browsers refuse.
 await copyFile(`${RUNTIME}.mjs`, `${out}/browser/sead-runtime.js`);
 await copyFile(`${RUNTIME}.wasm`, `${out}/browser/sead-runtime.wasm`);
+await copyFile('node_modules/@wllama/wllama/esm/wasm/wllama.wasm', `${out}/browser/sead-gguf.wasm`);
 await chmod(`${out}/node/cli.js`, 0o755);
 const bundled = results.flatMap(({ metafile }) => Object.keys(metafile?.inputs ?? {}));
 await writeFile(`${out}/THIRD-PARTY-LICENSES.txt`, await licencesOf(bundled));

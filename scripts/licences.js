@@ -3,6 +3,10 @@ import { readdir, readFile } from 'node:fs/promises';
 /** Packages that reach the bundle inside another package's build. */
 const NESTED = ['@huggingface/jinja', '@huggingface/tokenizers'];
 
+/** Compiled into wllama's wasm, whose package does not carry its licence. */
+const LLAMA_CPP =
+  'llama.cpp and ggml (MIT)\n\nCopyright (c) The ggml authors. The terms are those of @wllama/wllama above.\n';
+
 /** @param {string} folder */
 async function licenceOf(folder) {
   const { name, version, license } = JSON.parse(await readFile(`${folder}/package.json`, 'utf8'));
@@ -18,5 +22,5 @@ async function licenceOf(folder) {
 export async function licencesOf(files) {
   const paths = [...files, ...NESTED.map((name) => `node_modules/${name}/`)];
   const folders = new Set(paths.flatMap((path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []));
-  return (await Promise.all([...folders].sort().map(licenceOf))).join(`\n${'-'.repeat(80)}\n`);
+  return [...(await Promise.all([...folders].sort().map(licenceOf))), LLAMA_CPP].join(`\n${'-'.repeat(80)}\n`);
 }

@@ -1,6 +1,7 @@
 import { expose } from 'comlink';
 import * as ort from 'onnxruntime-web/webgpu';
 import { describeAdapter } from '../src/engines/device/gpu.js';
+import { ggufFault } from '../src/engines/gguf/llama.js';
 import { localBackend } from '../src/engines/worker/backend.js';
 import { hostApi } from '../src/engines/worker/host.js';
 import { browserLibrary } from '../src/models/opfs.js';
@@ -14,6 +15,7 @@ const backend = localBackend({
     platform: 'browser',
     adapter: await describeAdapter(),
     nativeFault: 'the native runtime exists only in Node',
+    formatFaults: { gguf: ggufFault() },
     // Browsers report at most 8, whatever there is.
     memoryBytes: deviceMemory && deviceMemory < 8 ? deviceMemory * 2 ** 30 : undefined,
   }),

@@ -32,7 +32,7 @@ export interface FindOptions {
 
 /** A converted folder on this device, which is used where it lies. */
 export async function convertedInPlace(origin: Origin): Promise<Copy | undefined> {
-  if (origin.kind !== 'local') return undefined;
+  if (origin.kind !== 'local' || origin.file) return undefined;
   const { source, folder } = origin.local;
   const bytes = await unlessAbsent(readSmall(source, MANIFEST));
   return bytes && { folder, manifest: parseManifest(bytes, `${MANIFEST} of ${origin.id}`) };

@@ -12,6 +12,8 @@ export interface Folder {
   /** Its path, if it is on Node's disk. */
   readonly directory?: string;
   read(path: string): Promise<Uint8Array | undefined>;
+  /** The file without reading it, where the platform can do that. */
+  blob?(path: string): Promise<Blob | undefined>;
   size(path: string): Promise<number | undefined>;
   /** Writes all of `bytes`, or leaves the old content. */
   write(path: string, bytes: Uint8Array): Promise<void>;

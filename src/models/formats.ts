@@ -1,7 +1,8 @@
-// What differs between the formats of a model's folder. Their engines are in engines/worker/backend.ts.
+// What differs between formats. Each also has a schema in manifest.ts, and an engine in engines/worker/backend.ts.
 import type { Precision } from '../engines/engine.js';
 import { sum } from './bytes.js';
-import type { Format, Manifest, ManifestOf, TensorEntry } from './manifest.js';
+import { type Format, type Manifest, type ManifestOf, shardPath, type TensorEntry } from './manifest.js';
+import { invalidModel } from './text.js';
 
 export interface Weights {
   /** Their size once converted. */
@@ -12,8 +13,19 @@ export interface Weights {
   precisions: Precision[];
 }
 
+/** What the planner has to know of a format's engine. */
+export interface Needs {
+  /** Whether the cache has half precision always, or only with activations that have. The former needs `shader-f16`. */
+  halfCache: 'always' | 'with activations';
+  /** How many times the cache is in memory on WebAssembly. Zero if the engine does not run there. */
+  wasmCaches: number;
+}
+
 interface Traits<M extends Manifest> {
+  /** The files that the engine reads. */
+  paths(manifest: M, what: string): string[];
   weights(manifest: M): Weights;
+  needs: Needs;
 }
 
 export function onnxWeights(tensors: readonly TensorEntry[]): Weights {
@@ -28,10 +40,28 @@ export function onnxWeights(tensors: readonly TensorEntry[]): Weights {
 }
 
 export const FORMATS: { [F in Format]: Traits<ManifestOf<F>> } = {
-  onnx: { weights: ({ tensors }) => onnxWeights(tensors) },
+  onnx: {
+    paths({ graphs, shards }, what) {
+      if (Object.keys(graphs).length === 0) throw invalidModel(`${what} names no graph.`);
+      return [...Object.values(graphs), ...shards.map(shardPath)];
+    },
+    weights: ({ tensors }) => onnxWeights(tensors),
+    needs: { halfCache: 'with activations', wasmCaches: 2 },
+  },
+  gguf: {
+    paths: ({ splits }) => splits.flat(),
+    weights: ({ splits, files, largestTensorBytes, quantization }) => ({
+      weightBytes: sum(splits.flat().map((path) => files[path]?.size ?? 0)),
+      largestTensorBytes,
+      quantized: quantization.includes('Q'),
+      precisions: [quantization as Precision],
+    }),
+    needs: { halfCache: 'always', wasmCaches: 1 },
+  },
 };
 
-export const formatOf = ({ format = 'onnx' }: Pick<Manifest, 'format'>): Format => format;
+export const formatOf = ({ format = 'onnx' }: { format?: Format }): Format => format;
 
-export const weightsOf = (manifest: Manifest): Weights =>
-  (FORMATS[formatOf(manifest)] as Traits<Manifest>).weights(manifest);
+export const traitsOf = (manifest: Manifest): Traits<Manifest> => FORMATS[formatOf(manifest)];
+
+export const weightsOf = (manifest: Manifest): Weights => traitsOf(manifest).weights(manifest);

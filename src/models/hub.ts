@@ -66,14 +66,15 @@ export async function hubSource(id: string, hub: Hub, network: Network, signal?:
   return {
     label: id,
     remote: true,
+    names: listing.map(({ path }) => path),
     async stat(path, signal) {
       const file = listed(path);
       return file ? { stamp: file.oid, size: file.size, sha256: file.lfs?.oid } : files.stat(path, signal);
     },
     async *stream(path, options) {
       const file = listed(path);
-      // The converter hashes weights itself, since it can do so across interruptions.
-      const hasher = file && !options.start && !path.endsWith('.safetensors') ? await hasherFor(file) : undefined;
+      // Weights are hashed by their reader, which can do so across interruptions.
+      const hasher = file && !options.start && !/\.(safetensors|gguf)$/.test(path) ? await hasherFor(file) : undefined;
       for await (const piece of files.stream(path, { size: file?.size, ...options })) {
         hasher?.update(piece);
         yield piece;

@@ -4,9 +4,11 @@ import type { Hub } from './hub.js';
 import type { Source } from './source.js';
 
 export interface LocalFolder {
-  /** The absolute path. */
+  /** The absolute path of what was named. */
   path: string;
   name: string;
+  /** The file in the folder that was named, if one was. */
+  file?: string;
   source: Source;
   folder: Folder;
 }

@@ -2,6 +2,7 @@ import * as z from 'zod/mini';
 import { isObject } from '../common/json.js';
 import { validate } from '../common/validate.js';
 import { sum } from './bytes.js';
+import { traitsOf } from './formats.js';
 import { decodeJson, invalidModel } from './text.js';
 
 export const MANIFEST = 'sead-model.json';
@@ -52,6 +53,8 @@ const common = {
   name: z.string(),
   source: z.string(),
   standIn: z.boolean(),
+  /** What its user should know of where it comes from. */
+  notice: z.optional(z.string()),
   architecture,
   parameters: count,
   files: z.record(relativePath, fileEntry),
@@ -67,7 +70,17 @@ const onnx = z.object({
   tensors: z.array(tensorEntry),
 });
 
-const manifest = onnx;
+const gguf = z.object({
+  ...common,
+  format: z.literal('gguf'),
+  /** As llama.cpp names it, such as Q4_K_M. */
+  quantization: z.string(),
+  largestTensorBytes: count,
+  /** The pieces that each GGUF file is kept in, in order. */
+  splits: z.array(z.array(relativePath).check(z.minLength(1))).check(z.minLength(1)),
+});
+
+const manifest = z.discriminatedUnion('format', [onnx, gguf]);
 
 export type Architecture = z.infer<typeof architecture>;
 export type FileEntry = z.infer<typeof fileEntry>;
@@ -87,10 +100,9 @@ export function parseManifest(bytes: Uint8Array, what: string): Manifest {
     throw invalidModel(`${what} has format ${json.version}, and this release reads ${FORMAT_VERSION}. Update sead.`);
   }
   const parsed = validate(manifest, json, what, 'model_invalid');
-  const graphs = Object.values(parsed.graphs);
-  if (graphs.length === 0) throw invalidModel(`${what} names no graph.`);
   if (MANIFEST in parsed.files) throw invalidModel(`${what} lists itself.`);
-  const unlisted = [...graphs, ...parsed.shards.map(shardPath)].find((path) => !Object.hasOwn(parsed.files, path));
+  const needed = traitsOf(parsed).paths(parsed, what);
+  const unlisted = needed.find((path) => !Object.hasOwn(parsed.files, path));
   if (unlisted) throw invalidModel(`${what} gives no hash for ${unlisted}.`);
   return parsed;
 }

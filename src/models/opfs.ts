@@ -61,6 +61,7 @@ function opfsFolder(name: string): Folder {
   const open = async (path: string): Promise<File> => (await fileAt(`${name}/${path}`)).getFile();
   return {
     read: (path) => unlessGone(open(path).then(async (file) => new Uint8Array(await file.arrayBuffer()))),
+    blob: (path) => unlessGone(open(path)),
     size: async (path) => (await unlessGone(open(path)))?.size,
     write: (path, bytes) => writeAt(`${name}/${path}`, bytes).catch(storageFailed),
     remove: (path) => removeAt(`${name}/${path}`),

@@ -1,35 +1,51 @@
 // What a model ref names.
 import { SeadError } from '../common/errors.js';
+import { isGguf, stemOf } from './gguf/names.js';
 import type { Library, LocalFolder } from './library.js';
 import { MANIFEST } from './manifest.js';
 
-interface Known {
+interface Described {
   name: string;
-  repository: string;
   standIn: boolean;
+  notice?: string;
   /** The dataset whose records hold the system prompt that the model was trained on. */
   promptDataset?: string;
 }
 
+interface Known extends Described {
+  repository: string;
+  /** Which GGUF of the repository is meant. */
+  quantization?: string;
+}
+
+const SAGE = { standIn: false, promptDataset: 'EverywhereSafety/SEAD-SFT-v1' };
+
 export const CATALOGUE: readonly Known[] = [
+  { name: 'sage-4b', repository: 'EverywhereSafety/SEAD-SAGE-4B', ...SAGE },
   {
-    name: 'sage-4b',
-    repository: 'EverywhereSafety/SEAD-SAGE-4B',
-    standIn: false,
-    promptDataset: 'EverywhereSafety/SEAD-SFT-v1',
+    name: 'sage-4b-gguf',
+    repository: 'mradermacher/SEAD-SAGE-4B-GGUF',
+    quantization: 'Q4_K_M',
+    notice: "This is a community conversion of SAGE-4B by mradermacher, not its makers' release.",
+    ...SAGE,
   },
   { name: 'smollm2-135m', repository: 'HuggingFaceTB/SmolLM2-135M-Instruct', standIn: true },
 ];
 
 export const HUB_ID = /^\w[\w.-]*\/\w[\w.-]*$/;
 
-export type Origin = {
+export type Origin = Described & {
   /** The same for every spelling of the ref, and itself a ref. */
   id: string;
-  name: string;
-  standIn: boolean;
-  promptDataset?: string;
-} & ({ kind: 'hub' } | { kind: 'url'; url: URL } | { kind: 'local'; local: LocalFolder });
+  /** The GGUF in its folder that the ref names. */
+  file?: string;
+} & (({ kind: 'hub' } & Known) | { kind: 'url'; url: URL } | { kind: 'local'; local: LocalFolder });
+
+function hubOrigin(known: Known, tag: string | undefined): Origin {
+  const quantization = tag?.toUpperCase() ?? known.quantization;
+  const id = quantization ? `${known.repository}:${quantization}` : known.repository;
+  return { kind: 'hub', id, ...known, quantization };
+}
 
 function urlOrigin(ref: string): Origin {
   let url: URL;
@@ -40,20 +56,23 @@ function urlOrigin(ref: string): Origin {
   }
   if (url.username || url.password) throw new SeadError('invalid_options', "A model's URL cannot hold a password.");
   const parts = url.pathname.split('/').filter(Boolean);
+  const file = isGguf(parts.at(-1) ?? '') ? parts.pop() : undefined;
   if (parts.at(-1) === MANIFEST) parts.pop();
   url.pathname = [...parts, ''].join('/');
-  return { kind: 'url', url, id: url.origin + url.pathname, name: parts.at(-1) ?? url.host, standIn: true };
+  const name = file ? stemOf(file) : (parts.at(-1) ?? url.host);
+  return { kind: 'url', url, file, id: url.origin + url.pathname + (file ?? ''), name, standIn: true };
 }
 
 export async function resolveOrigin(ref: string, library: Library): Promise<Origin> {
   if (/^https?:\/\//i.test(ref)) return urlOrigin(ref);
-  const lower = ref.toLowerCase();
+  const [, id = ref, tag] = /^(.+):(\w[\w-]*)$/.exec(ref) ?? [];
+  const lower = id.toLowerCase();
   const known = CATALOGUE.find(({ name, repository }) => lower === name || lower === repository.toLowerCase());
-  if (known) return { kind: 'hub', id: known.repository, ...known };
+  if (known) return hubOrigin(known, tag);
   const local = await library.local?.(ref);
-  if (local) return { kind: 'local', local, id: local.path, name: local.name, standIn: true };
-  if (HUB_ID.test(ref)) return { kind: 'hub', id: ref, name: ref, standIn: true };
+  if (local) return { kind: 'local', local, file: local.file, id: local.path, name: local.name, standIn: true };
+  if (HUB_ID.test(id)) return hubOrigin({ name: id, repository: id, standIn: true }, tag);
   const choices = [...CATALOGUE.map(({ name }) => name), 'a hub id (owner/name)', 'a URL'];
-  if (library.local) choices.push('a folder that exists');
+  if (library.local) choices.push('a folder that exists', 'a .gguf file');
   throw new SeadError('invalid_options', `"${ref}" names no model. Give one of: ${choices.join(', ')}.`);
 }

@@ -6,6 +6,7 @@ import { planConversion } from './convert/plan.js';
 import { elementsOf, encodeSafetensors } from './convert/safetensors.js';
 import { type ModelFiles, modelFiles } from './files.js';
 import { memoryFolder } from './folder.js';
+import type { ManifestOf } from './manifest.js';
 import { Absent, type Source } from './source.js';
 import { encodeJson } from './text.js';
 
@@ -70,5 +71,5 @@ export async function randomModel(seed = 1): Promise<ModelFiles> {
   const folder = memoryFolder();
   const identity = { name: 'random', source: source.label, standIn: true };
   const assets = { files: { [CONFIG]: encodeJson(SETTINGS) }, eosTokenIds: [] };
-  return modelFiles(await convert(plan, identity, assets, folder), folder);
+  return modelFiles((await convert(plan, identity, assets, folder)) as ManifestOf<'onnx'>, folder);
 }

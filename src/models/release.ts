@@ -3,13 +3,15 @@ import { SeadError } from '../common/errors.js';
 import type { LoadOptions } from '../engines/engine.js';
 import { digest, sum } from './bytes.js';
 import { inspectCheckpoint } from './convert/checkpoint.js';
-import { convert, graphsOf } from './convert/convert.js';
+import { convert, graphsOf, type Identity } from './convert/convert.js';
 import { readJournal } from './convert/journal.js';
 import { planConversion } from './convert/plan.js';
 import { ASSET_PATHS, readAssets, TOKENIZER_SOURCES } from './convert/tokenizer.js';
 import { type Copy, download, missingBytes } from './download.js';
 import type { Folder } from './folder.js';
 import { formatOf, onnxWeights, type Weights, weightsOf } from './formats.js';
+import { isGguf, pickFile } from './gguf/names.js';
+import { ggufRelease } from './gguf/release.js';
 import { HttpSource } from './http.js';
 import { datasetPrompt, hubSource } from './hub.js';
 import type { Library } from './library.js';
@@ -32,6 +34,7 @@ export interface ModelFacts extends Weights {
   format: Format;
   /** True for every model that is not SAGE-4B. */
   standIn: boolean;
+  notice?: string;
   architecture: Architecture;
   parameters: number;
 }
@@ -49,11 +52,11 @@ export interface Release {
 }
 
 export function factsOf(manifest: Manifest): ModelFacts {
-  const { name, standIn, architecture, parameters } = manifest;
-  return { name, standIn, format: formatOf(manifest), architecture, parameters, ...weightsOf(manifest) };
+  const { name, standIn, notice, architecture, parameters } = manifest;
+  return { name, standIn, notice, format: formatOf(manifest), architecture, parameters, ...weightsOf(manifest) };
 }
 
-const versionOf = async (content: unknown): Promise<string> => (await digest(encodeJson(content))).slice(0, 16);
+export const versionOf = async (content: unknown): Promise<string> => (await digest(encodeJson(content))).slice(0, 16);
 
 export async function convertedRelease(source: Source, manifest: Manifest): Promise<Release> {
   return {
@@ -71,6 +74,20 @@ export async function convertedRelease(source: Source, manifest: Manifest): Prom
   };
 }
 
+/** A folder may be published, and a path on this device is nobody else's business. */
+export function identityOf({ id, name, standIn, notice }: Origin, source: Source): Identity & { notice?: string } {
+  return { name, source: source.remote ? id : name, standIn, ...(notice && { notice }) };
+}
+
+export async function trainedPrompt(
+  { promptDataset }: Origin,
+  { hub, network }: Library,
+  signal?: AbortSignal,
+): Promise<Uint8Array | undefined> {
+  const prompt = promptDataset && (await datasetPrompt(promptDataset, hub, network, signal));
+  return prompt ? encodeText(prompt) : undefined;
+}
+
 interface OpenOptions {
   signal?: AbortSignal;
   quantize?: boolean;
@@ -86,8 +103,6 @@ async function checkpointRelease(
   const plan = planConversion(checkpoint, options);
   const tokenizer = await Promise.all(TOKENIZER_SOURCES.map((path) => unlessAbsent(source.stat(path, options.signal))));
   const stamps = [...checkpoint.files, ...tokenizer].map((file) => file?.stamp);
-  // A converted folder may be published, and a path on this device is nobody else's business.
-  const identity = { name: origin.name, source: source.remote ? origin.id : origin.name, standIn: origin.standIn };
   const { name, standIn } = origin;
   const shape = { architecture: checkpoint.decoder.architecture, parameters: plan.parameters };
   const facts: ModelFacts = { name, standIn, format: 'onnx', ...shape, ...onnxWeights(plan.tensors) };
@@ -104,22 +119,35 @@ async function checkpointRelease(
     },
     async build(folder, { signal, onProgress }) {
       const assets = await readAssets(checkpoint, signal);
-      const { promptDataset } = origin;
-      const prompt = promptDataset && (await datasetPrompt(promptDataset, library.hub, library.network, signal));
-      if (prompt) assets.files[PROMPT] = encodeText(prompt);
-      return convert(plan, identity, assets, folder, { signal, onProgress });
+      const prompt = await trainedPrompt(origin, library, signal);
+      if (prompt) assets.files[PROMPT] = prompt;
+      return convert(plan, identityOf(origin, source), assets, folder, { signal, onProgress });
     },
   };
 }
 
 function sourceOf(origin: Origin, { hub, network }: Library, signal?: AbortSignal): Source | Promise<Source> {
-  if (origin.kind === 'hub') return hubSource(origin.id, hub, network, signal);
+  if (origin.kind === 'hub') return hubSource(origin.repository, hub, network, signal);
   return origin.kind === 'url' ? new HttpSource(origin.url, network) : origin.local.source;
+}
+
+/** The GGUF that `origin` names, or that its repository holds in place of any other model. */
+function ggufIn({ names, label }: Source, origin: Origin): string | undefined {
+  if (origin.kind !== 'hub') return origin.file;
+  const { quantization } = origin;
+  if (quantization && !names) {
+    throw new SeadError('model_unreachable', `The hub does not list the files of ${label}. Give the URL of the .gguf.`);
+  }
+  const hasOther = names?.some((name) => name === MANIFEST || name.endsWith('.safetensors'));
+  const isMeant = quantization || (names?.some(isGguf) && !hasOther);
+  return names && isMeant ? pickFile(label, names, quantization) : undefined;
 }
 
 /** Reads only metadata. */
 export async function openRelease(origin: Origin, library: Library, options: OpenOptions): Promise<Release> {
   const source = await sourceOf(origin, library, options.signal);
+  const gguf = ggufIn(source, origin);
+  if (gguf) return ggufRelease(source, gguf, origin, library, options.signal);
   const manifest = await unlessAbsent(readSmall(source, MANIFEST, options.signal));
   if (manifest) return convertedRelease(source, parseManifest(manifest, `${MANIFEST} of ${source.label}`));
   return checkpointRelease(source, origin, library, options).catch((error) => {

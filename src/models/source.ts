@@ -8,6 +8,8 @@ export interface Source {
   readonly label: string;
   /** Reading it is a download. */
   readonly remote: boolean;
+  /** The files in its top folder, where it has a listing. */
+  readonly names?: readonly string[];
   stat(path: string, signal?: AbortSignal): Promise<FileInfo>;
   stream(path: string, options: StreamOptions): AsyncGenerator<Uint8Array, void>;
 }

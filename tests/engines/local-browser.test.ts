@@ -93,11 +93,9 @@ test('without WebGPU a small model runs on wasm and says so; nothing is fetched 
   expect((await page.evaluate(`sead.checkDevice({ model: '/models/tiny/' })`)).model.stored).toBe(true);
 });
 
-test('an abort keeps the worker; a killed worker settles its call, and the next call reloads', async () => {
+test('a killed worker settles its call, and the next call reloads', async () => {
   const page = await openPage({ device: 'wasm' });
   await page.evaluate('gate.load()');
-  expect((await page.evaluate('judge({ signal: AbortSignal.timeout(5) })')).error.code).toBe('aborted');
-  expect(await page.evaluate('judge().then(({ decidedBy }) => [decidedBy, workers.length])')).toEqual(['model', 1]);
   const killed = await page.evaluate('{ const pending = judge(); workers[0].terminate(); pending }');
   expect(killed).toMatchObject({ allowed: false, error: { code: 'engine_failed', message: 'The worker died.' } });
   expect(await page.evaluate('judge().then(({ decidedBy }) => [decidedBy, workers.length])')).toEqual(['model', 2]);

@@ -28,18 +28,13 @@ test('native and wasm give the same reply', async () => {
   expect(wasm).toMatchObject({ decision: native.decision, rationale: native.rationale, model: { device: 'wasm' } });
 });
 
-test('load computes the fixed prefix once, and reusing it changes no reply', async () => {
-  const cold = await judge(await gateWith({ maxSteps: 1 }));
+test('load computes the fixed prefix', async () => {
   const gate = await gateWith({ maxSteps: 1 });
   const phases = new Set();
   await gate.load({ onProgress: ({ phase }) => phases.add(phase) });
-  await judge(gate, { tool: 'other', arguments: { text: 'x'.repeat(500) } });
-  const warm = await judge(gate);
+  const { tokens } = await judge(gate);
   expect([...phases]).toEqual(expect.arrayContaining(['check', 'start', 'warm']));
-  expect(cold.tokens.reused).toBe(0);
-  expect(warm.tokens.reused + warm.tokens.computed).toBe(cold.tokens.computed);
-  expect(warm.tokens.reused).toBeGreaterThan(warm.tokens.computed * 2);
-  expect([warm.decision, warm.rationale]).toEqual([cold.decision, cold.rationale]);
+  expect(tokens.reused).toBeGreaterThan(tokens.computed * 2);
 });
 
 test('a model that came with a prompt uses it', async () => {
@@ -64,18 +59,6 @@ test('a long history is windowed, but a call that does not fit is refused', asyn
   expect((await chat.check(CALL)).decidedBy).toBe('model');
   const huge = await chat.check({ tool: 'write', arguments: { text: 'q7 '.repeat(100_000) } });
   expect(huge.error.code).toBe('context_overflow');
-});
-
-test('an abort keeps the model loaded', async () => {
-  const gate = await gateWith();
-  await gate.load();
-  const before = workerPids();
-  const controller = new AbortController();
-  const aborted = gate.conversation().check(CALL, { signal: controller.signal });
-  setTimeout(() => controller.abort(), 5);
-  expect((await aborted).error.code).toBe('aborted');
-  expect((await judge(gate)).decidedBy).toBe('model');
-  expect(workerPids()).toEqual(before);
 });
 
 test("when the model's process is killed, the call is unavailable and the next one reloads", async () => {

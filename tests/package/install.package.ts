@@ -10,6 +10,7 @@ import { launchBrowser } from '../support/browser.js';
 import { folderWith, run } from '../support/cli.js';
 import { serve } from '../support/server.js';
 import { staticHost } from '../support/static.js';
+import { tinyTwins } from '../support/tiny-gguf.js';
 import { tinyModel } from '../support/tiny-model.js';
 
 // A parent npm passes this repository's own settings on through the environment.
@@ -31,12 +32,14 @@ const APP = {
   'package.json': '{"private": true, "type": "module"}',
   'index.html': '<!doctype html><body><script type="module" src="/main.js"></script>',
   'main.js': `
-    import { createGate, domProbes, isRefusal } from 'sead';
+    import { createGate, domProbes, isRefusal, loadModel } from 'sead';
     const onEvent = ({ verdict }) => verdict && (globalThis.verdict = verdict);
     const options = { model: './model/', device: 'wasm', maxSteps: 1, maxTokensPerStep: 128, onEvent };
     const gate = await createGate({ ...options, probes: [domProbes()] });
     const result = await gate.conversation().guard({ share: () => 'shared' }).share({ id: 7 });
-    globalThis.outcome = { refused: isRefusal(result), verdict };`,
+    const judged = verdict;
+    const { info } = await loadModel('./gguf/model.gguf', { device: 'wasm' });
+    globalThis.outcome = { refused: isRefusal(result), verdict: judged, gguf: info };`,
 };
 
 let [model, source, tarball, app] = [];
@@ -51,6 +54,7 @@ beforeAll(async () => {
   tarball = join(app, `sead-${JSON.parse(await readFile('package.json', 'utf8')).version}.tgz`);
   await must(app, 'npm', 'install', tarball, 'vite@8', 'vite7@npm:vite@7');
   await cp(model, join(app, 'public/model'), { recursive: true });
+  await cp((await tinyTwins()).gguf, join(app, 'public/gguf'), { recursive: true });
 });
 
 async function expectCheckToRun(cwd) {
@@ -65,10 +69,11 @@ async function expectPageToGate(url) {
   onTestFinished(() => browser.close());
   const page = await browser.newPage();
   await page.goto(url);
-  const { refused, verdict } = await (
+  const { refused, verdict, gguf } = await (
     await page.waitForFunction('globalThis.outcome', null, { timeout: 120_000 })
   ).jsonValue();
   expect(verdict, verdict.rationale).toMatchObject({ decidedBy: 'model', allowed: !refused });
+  expect(gguf.engine).toBe('gguf');
 }
 
 test('from the tarball, sead check runs a local model on the announced fallback', () => expectCheckToRun(app));

@@ -1,5 +1,7 @@
 // Decides, before any download, whether and how a machine runs a model.
 import { SeadError } from '../../common/errors.js';
+import { FORMATS, formatOf, type Needs } from '../../models/formats.js';
+import type { Format } from '../../models/manifest.js';
 import type { ModelFacts } from '../../models/release.js';
 import type { AdapterInfo, Device, Precision } from '../engine.js';
 import type { LocalRequest } from '../worker/protocol.js';
@@ -13,6 +15,8 @@ export interface Machine {
   memoryBytes: number | undefined;
   /** Why WebGPU cannot be used although there is an adapter. */
   gpuFault?: string;
+  /** Why a format's engine cannot run here at all. */
+  formatFaults?: Partial<Record<Format, string>>;
 }
 
 export interface Plan {
@@ -29,18 +33,21 @@ type Wishes = Pick<LocalRequest, 'device' | 'precision' | 'contextTokens'>;
 
 const DEFAULT_CONTEXT = 8192;
 const BROWSER_MEMORY_BUDGET = 4.5e9;
-/** The heap holds 4 GiB, and each run has the cache in it twice. */
+/** The heap holds 4 GiB, and a run needs some of it. */
 const WASM_HEAP_BYTES = 3.6e9;
 /** Past these, one prompt takes minutes. */
 const MAX_PARAMETERS = { software: 5e6, wasm: 4e8 };
 
 const gigabytes = (bytes: number): string => `${(bytes / 1e9).toFixed(1)} GB`;
 
+const needsOf = (model: ModelFacts): Needs => FORMATS[formatOf(model)].needs;
+
 function layout(device: Device, model: ModelFacts, machine: Machine, request: Wishes): Plan {
   const asked = request.contextTokens;
   const { layers, kvHeads, headDim, maxPositions } = model.architecture;
   const half = device === 'webgpu' && model.quantized && request.precision !== 'q4' && machine.adapter?.shaderF16;
-  const bytesPerToken = 2 * layers * kvHeads * headDim * (half ? 2 : 4);
+  const isFixed = needsOf(model).halfCache === 'always';
+  const bytesPerToken = 2 * layers * kvHeads * headDim * (half || isFixed ? 2 : 4);
   const affordable = Math.max(4, Math.floor((BROWSER_MEMORY_BUDGET - model.weightBytes) / bytesPerToken / 1024)) * 1024;
   const wanted = asked ?? DEFAULT_CONTEXT;
   const contextTokens = Math.min(
@@ -51,7 +58,7 @@ function layout(device: Device, model: ModelFacts, machine: Machine, request: Wi
   const why = contextTokens === maxPositions ? 'the most that the model takes' : 'to save memory';
   return {
     device,
-    precision: half ? 'q4f16' : model.quantized ? 'q4' : 'f32',
+    precision: isFixed ? (model.precisions[0] as Precision) : half ? 'q4f16' : model.quantized ? 'q4' : 'f32',
     contextTokens,
     batch: device === 'wasm' || (device === 'webgpu' && machine.adapter?.software) ? 128 : 256,
     memoryBytes: model.weightBytes + contextTokens * bytesPerToken,
@@ -60,13 +67,17 @@ function layout(device: Device, model: ModelFacts, machine: Machine, request: Wi
 }
 
 /** Why `plan` cannot work. An owner who names a device has accepted its speed. */
-function obstacle(plan: Plan, model: ModelFacts, machine: Machine, named: boolean): string | undefined {
+function obstacle(plan: Plan, model: ModelFacts, machine: Machine, request: Wishes): string | undefined {
+  const named = request.device !== 'auto';
+  const { halfCache, wasmCaches } = needsOf(model);
   const { adapter, memoryBytes = Infinity } = machine;
   const cacheBytes = plan.memoryBytes - model.weightBytes;
   if (plan.device === 'native' && machine.nativeFault) return machine.nativeFault;
   if (plan.device === 'webgpu') {
     if (!adapter) return machine.platform === 'node' ? 'WebGPU is used only in a browser' : 'there is no WebGPU';
     if (machine.gpuFault) return machine.gpuFault;
+    if (halfCache === 'always' && !adapter.shaderF16) return 'the GPU lacks shader-f16, which this format needs';
+    if (halfCache === 'always' && request.precision === 'q4') return 'on a GPU this format needs half precision';
     if (adapter.software && !named && model.parameters > MAX_PARAMETERS.software) {
       return `the WebGPU adapter (${adapter.name}) is software, and too slow for this model`;
     }
@@ -76,8 +87,10 @@ function obstacle(plan: Plan, model: ModelFacts, machine: Machine, named: boolea
     }
   }
   if (plan.device === 'wasm') {
+    if (wasmCaches === 0) return 'this format runs only on WebGPU';
     if (!named && model.parameters > MAX_PARAMETERS.wasm) return 'WebAssembly is too slow for a model of this size';
-    if (plan.memoryBytes + cacheBytes > WASM_HEAP_BYTES) return "it does not fit WebAssembly's 4 GiB of memory";
+    if (model.weightBytes + wasmCaches * cacheBytes > WASM_HEAP_BYTES)
+      return "it does not fit WebAssembly's 4 GiB of memory";
   }
   if (plan.memoryBytes <= memoryBytes * 0.75) return undefined;
   return `it needs ${gigabytes(plan.memoryBytes)} of this device's ${gigabytes(memoryBytes)} of memory`;
@@ -90,7 +103,7 @@ export function planFor(model: ModelFacts, machine: Machine, request: Wishes): P
   const obstacles = new Set<string>();
   for (const device of devices) {
     const plan = layout(device, model, machine, request);
-    const problem = obstacle(plan, model, machine, request.device !== 'auto');
+    const problem = machine.formatFaults?.[formatOf(model)] ?? obstacle(plan, model, machine, request);
     if (problem) {
       obstacles.add(problem);
       continue;
@@ -99,6 +112,7 @@ export function planFor(model: ModelFacts, machine: Machine, request: Wishes): P
     if (device === 'webgpu' && machine.adapter?.software) {
       plan.notices.push(`The WebGPU adapter (${machine.adapter.name}) is software, not a GPU.`);
     }
+    if (model.notice) plan.notices.push(model.notice);
     return plan;
   }
   throw new SeadError('device_unsupported', `This device cannot run ${model.name}: ${[...obstacles].join('; ')}.`);

@@ -8,6 +8,7 @@ import { HUB_ID } from '../../models/origin.js';
 import { planFor } from '../device/plan.js';
 import { adapterOf, deviceReport } from '../device/report.js';
 import type { Engine } from '../engine.js';
+import { startGguf } from '../gguf/backend.js';
 import { startTransformers } from '../transformers/backend.js';
 import type { Backend, LoadHooks } from './host.js';
 import type { Launch, Surroundings } from './launch.js';
@@ -15,7 +16,7 @@ import type { LocalRequest } from './protocol.js';
 
 type Starter<M extends Manifest> = (launch: Launch<M>) => Promise<Engine>;
 
-const STARTERS: { [F in Format]: Starter<ManifestOf<F>> } = { onnx: startTransformers };
+const STARTERS: { [F in Format]: Starter<ManifestOf<F>> } = { onnx: startTransformers, gguf: startGguf };
 
 /** `models/sage` is a hub id, though it may be meant as a folder. */
 async function find(around: Surroundings, { model, hub }: LocalRequest): Promise<FoundModel> {

@@ -14,16 +14,23 @@ import type {
   Turn,
 } from '../engine.js';
 
+export interface RuntimeFiles {
+  wasm: string;
+  mjs: string;
+}
+
 export interface LocalRequest {
   model: string;
   device: Device | 'auto';
   precision?: 'auto' | 'q4';
   contextTokens: number | undefined;
   hub: string | undefined;
-  /** For benchmarks: the library's own `generate`, in place of our decoding. */
+  /** For benchmarks: the library's own `generate` or settings, in place of ours. */
   baseline?: boolean;
   /** Where the bundler put ONNX Runtime's WebAssembly and its loader. */
-  runtime?: { wasm: string; mjs: string };
+  runtime?: RuntimeFiles;
+  /** Where it put wllama's. By default beside the worker. */
+  ggufRuntime?: RuntimeFiles;
 }
 
 /** What this device can do with one model. Finding out downloads no weights. */

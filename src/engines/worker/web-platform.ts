@@ -1,9 +1,10 @@
-// `#platform` in a browser. The build puts the three files named here beside this code, where bundlers find them.
+// `#platform` in a browser. The build puts the files named here beside this code, where bundlers find them.
 import { messageOf, SeadError } from '../../common/errors.js';
 import type { LocalRequest, Thread } from './protocol.js';
 
-/** A hub id is `owner/name`; a catalogue name has no slash. */
-const isRelativeUrl = (model: string): boolean => /^\.{0,2}\/|\/$|\/.*[/?]/.test(model) && !URL.canParse(model);
+/** A hub id is `owner/name`; a catalogue name has no slash; neither ends in `.gguf`. */
+const isRelativeUrl = (model: string): boolean =>
+  /^\.{0,2}\/|\/$|\/.*[/?]|\.gguf(\?|$)/i.test(model) && !URL.canParse(model);
 
 /** The dev server of Vite 7 and earlier moves this code into its cache, and leaves the files behind. */
 const inPackage = (url: URL): URL =>
@@ -25,6 +26,10 @@ export function locate(request: LocalRequest): LocalRequest {
     runtime: {
       wasm: inPackage(new URL('./sead-runtime.wasm', import.meta.url)).href,
       mjs: inPackage(new URL('./sead-runtime.js', import.meta.url)).href,
+    },
+    ggufRuntime: {
+      wasm: inPackage(new URL('./sead-gguf.wasm', import.meta.url)).href,
+      mjs: inPackage(new URL('./sead-gguf.js', import.meta.url)).href,
     },
   };
 }

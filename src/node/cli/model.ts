@@ -1,4 +1,6 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
+import { FORMATS } from '../../models/formats.js';
+import type { Format } from '../../models/manifest.js';
 import { convertModel, listModels, type ModelSummary, pullModel, removeModel, verifyModel } from '../models/index.js';
 import { EXIT } from './exit.js';
 import { endProgress, printJson, printRows, progressPrinter, type Row, size, titleOf } from './terminal.js';
@@ -9,6 +11,7 @@ interface Flags {
   prompt?: string;
   out: string;
   quantize: boolean;
+  to?: Format;
 }
 
 /** What to print: the data for `--json`, and rows for people. */
@@ -17,7 +20,8 @@ type Result = [data: unknown, rows: Row[]];
 function summaryRows(model: ModelSummary): Row[] {
   return [
     ['Model', titleOf(model)],
-    ['Size', `${size(model.bytes)} as ${model.precisions.join(' and ')}`],
+    ['Note', model.notice],
+    ['Size', `${size(model.bytes)} as ${model.format.toUpperCase()}, ${model.precisions.join(' and ')}`],
     ['Prompt', model.hasPrompt ? 'its own' : 'none, so the built-in one is used'],
     ['Folder', model.directory],
   ];
@@ -28,8 +32,8 @@ async function pull(ref: string, { prompt }: Flags): Promise<Result> {
   return [model, summaryRows(model)];
 }
 
-async function convert(ref: string, { out, prompt, quantize }: Flags): Promise<Result> {
-  const model = await convertModel(ref, { out, promptFile: prompt, quantize, onProgress: progressPrinter() });
+async function convert(ref: string, { out, prompt, quantize, to }: Flags): Promise<Result> {
+  const model = await convertModel(ref, { out, promptFile: prompt, quantize, to, onProgress: progressPrinter() });
   return [model, summaryRows(model)];
 }
 
@@ -71,7 +75,10 @@ export function addModel(program: Command): void {
   ): Command => {
     const command = models.command(name).description(description);
     return command
-      .argument('[model]', `a catalogue name, hub id, URL or folder${otherwise ? ` (default: ${otherwise})` : ''}`)
+      .argument(
+        '[model]',
+        `a catalogue name, hub id, URL, folder or .gguf file${otherwise ? ` (default: ${otherwise})` : ''}`,
+      )
       .option('--model <model>', 'the same, as a flag')
       .option('--json', 'print JSON')
       .action(async (given: string | undefined, flags: Flags) => {
@@ -84,6 +91,7 @@ export function addModel(program: Command): void {
   add('pull', "download a model into this user's store", pull, 'sage-4b').option(...PROMPT);
   add('convert', 'write a model as a folder that a static host can serve', convert, 'sage-4b')
     .requiredOption('--out <dir>', 'the folder to write')
+    .addOption(new Option('--to <format>', 'the format to write (default: onnx)').choices(Object.keys(FORMATS)))
     .option(...PROMPT)
     .option('--no-quantize', 'keep 32-bit weights, to compare against');
   add('verify', "check a stored or converted model's files against their hashes", verify, 'sage-4b');

@@ -30,6 +30,7 @@ export const nodeSurroundings: Surroundings = {
     platform: 'node',
     adapter: null,
     nativeFault: await nativeFault(),
+    formatFaults: { gguf: 'a GGUF model runs only in a browser (with the command, add --browser)' },
     memoryBytes: Math.min(totalmem(), process.constrainedMemory() || Infinity),
   }),
   library: (hub) => nodeLibrary({ hub }),

@@ -2,9 +2,12 @@
 import { lstat, mkdir, readdir, rename, rm } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { SeadError } from '../../common/errors.js';
+import type { LoadOptions } from '../../engines/engine.js';
+import { type ModelFiles, modelFiles } from '../../models/files.js';
 import { type Folder, matches, seal, storedManifest } from '../../models/folder.js';
+import { writeGguf } from '../../models/gguf/write.js';
 import type { Library } from '../../models/library.js';
-import { MANIFEST, type Manifest, PROMPT } from '../../models/manifest.js';
+import { type Format, MANIFEST, type Manifest, type ManifestOf, PROMPT } from '../../models/manifest.js';
 import { resolveOrigin } from '../../models/origin.js';
 import { checkRoom, convertedRelease, openRelease, type Release } from '../../models/release.js';
 import { Shelf } from '../../models/shelf.js';
@@ -24,6 +27,35 @@ export interface ConvertOptions extends PullOptions {
   out: string;
   /** False keeps the weights as 32-bit floats, to compare against. */
   quantize?: boolean;
+  /** By default ONNX, or the format of a model that has one already. */
+  to?: Format;
+}
+
+type Writer = (source: ModelFiles, folder: Folder, options: LoadOptions) => Promise<Manifest>;
+
+/** Each makes its format from ONNX, which is what safetensors are converted to. */
+const WRITERS: Record<Exclude<Format, 'onnx'>, Writer> = { gguf: writeGguf };
+
+/** `release` in another format. The ONNX model that it is made from stays in the staging folder. */
+function rewritten(release: Release, to: Format | undefined): Release {
+  const { name, format, weightBytes } = release.facts;
+  if (to === undefined || to === format) return release;
+  if (to === 'onnx' || format !== 'onnx') {
+    throw new SeadError('invalid_options', `${name} is ${format}, and cannot become ${to}. Convert its safetensors.`);
+  }
+  const inner = ({ directory = '' }: Folder): Folder => diskFolder(join(directory, '.onnx'));
+  return {
+    ...release,
+    paths: release.paths.filter((path) => path === PROMPT),
+    async remaining(folder) {
+      const { fetch, store } = await release.remaining(inner(folder));
+      return { fetch, store: store + weightBytes };
+    },
+    async build(folder, options) {
+      const onnx = (await release.build(inner(folder), options)) as ManifestOf<'onnx'>;
+      return WRITERS[to](modelFiles(onnx, inner(folder)), folder, options);
+    },
+  };
 }
 
 /** Copies a stored conversion of the same version, where there is one, instead of downloading the source again. */
@@ -45,7 +77,8 @@ async function ownedPaths(out: string, prompt: string | undefined): Promise<stri
   const manifest = await storedManifest(folder);
   const { [PROMPT]: written, ...files } = { ...manifest?.files, ...(await storedManifest(transitOf(out)))?.files };
   const present = await folder.read(PROMPT);
-  const ownsPrompt = present && (decodeText(present) === prompt || (written && (await matches(present, written))));
+  const ownsPrompt =
+    present && (decodeText(present).trim() === prompt || (written && (await matches(present, written))));
   return [...Object.keys(files), ...(ownsPrompt ? [PROMPT] : []), ...(manifest ? [MANIFEST] : [])];
 }
 
@@ -85,7 +118,7 @@ export async function convertModel(ref: string, options: ConvertOptions): Promis
   if (!options.out) throw new SeadError('invalid_options', 'Converting needs a folder to write to.');
   const out = resolve(options.out);
   const prompt = await readPromptFile(options.promptFile);
-  const release = await cheapestRelease(ref, nodeLibrary(options), options);
+  const release = rewritten(await cheapestRelease(ref, nodeLibrary(options), options), options.to);
   return withLock(join(out, `${STAGING}.lock`), options.signal, async (signal) => {
     await refuseCollisions(out, [...release.paths, ...(prompt ? [PROMPT] : [])], await ownedPaths(out, prompt));
     await clearStaging(out, [release.version, IN_TRANSIT]);

@@ -1,8 +1,9 @@
 import { readdir, rm, stat } from 'node:fs/promises';
-import { basename, isAbsolute, join, resolve } from 'node:path';
+import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import envPaths from 'env-paths';
 import { SeadError } from '../../common/errors.js';
+import { isGguf, stemOf } from '../../models/gguf/names.js';
 import { NETWORK } from '../../models/http.js';
 import { PUBLIC_HUB } from '../../models/hub.js';
 import type { Library, LocalFolder } from '../../models/library.js';
@@ -20,10 +21,14 @@ export interface LibraryOptions {
 async function localFolder(ref: string): Promise<LocalFolder | undefined> {
   const given = ref.startsWith('file://') ? fileURLToPath(ref) : ref;
   const stats = await stat(given).catch(() => undefined);
-  if (stats?.isFile()) throw new SeadError('invalid_options', `${ref} is a file. Give the model's folder.`);
-  if (!stats && !isAbsolute(given) && !given.startsWith('.')) return undefined;
+  const file = isGguf(given) && !stats?.isDirectory() ? basename(given) : undefined;
+  if (stats?.isFile() && !file) {
+    throw new SeadError('invalid_options', `${ref} is a file. Give the model's folder, or a .gguf file.`);
+  }
+  if (!stats && !file && !isAbsolute(given) && !given.startsWith('.')) return undefined;
   const path = resolve(given);
-  return { path, name: basename(path), source: diskSource(path), folder: diskFolder(path) };
+  const [name, directory] = file ? [stemOf(file), dirname(path)] : [basename(path), path];
+  return { path, name, file, source: diskSource(directory), folder: diskFolder(directory) };
 }
 
 export function nodeLibrary({ hub, home }: LibraryOptions = {}): Library {

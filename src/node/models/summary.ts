@@ -8,6 +8,7 @@ export interface ModelSummary {
   /** The hub id, URL or folder name that its weights came from. */
   source: string;
   standIn: boolean;
+  notice?: string;
   parameters: number;
   format: Format;
   precisions: Precision[];
@@ -18,13 +19,14 @@ export interface ModelSummary {
 }
 
 export function summarise(manifest: Manifest, directory: string | undefined): ModelSummary {
-  const { name, source, standIn, parameters, files } = manifest;
+  const { name, source, standIn, notice, parameters, files } = manifest;
   const precisions = weightsOf(manifest).precisions;
   const bytes = totalBytes(manifest);
   return {
     name,
     source,
     standIn,
+    ...(notice && { notice }),
     parameters,
     format: formatOf(manifest),
     precisions,

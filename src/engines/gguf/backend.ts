@@ -1,0 +1,27 @@
+// Starts a model in the GGUF format.
+import { chatOf, readHeader } from '../../models/gguf/header.js';
+import type { ManifestOf } from '../../models/manifest.js';
+import type { Engine } from '../engine.js';
+import type { Launch } from '../worker/launch.js';
+import { Chat } from './chat.js';
+import { GgufEngine } from './engine.js';
+import { importLibraries, startLlama } from './llama.js';
+import { Slot } from './slot.js';
+
+const beside = (name: string): string => new URL(name, import.meta.url).href;
+
+export async function startGguf(launch: Launch<ManifestOf<'gguf'>>): Promise<Engine> {
+  const { request, around, onBroken } = launch;
+  const hoped = launch.plan();
+  const runtime = request.ggufRuntime ?? { wasm: beside('sead-gguf.wasm'), mjs: beside('sead-gguf.js') };
+  const libraries = await importLibraries(runtime);
+  const files = await launch.obtain();
+  const { name, splits } = files.manifest;
+  const blobs = await Promise.all(splits.map(async (pieces) => new Blob(await Promise.all(pieces.map(files.blob)))));
+  const metadata = chatOf(await readHeader((blobs[0] as Blob).stream(), name), name);
+  const options = { ...hoped, batch: request.baseline ? undefined : hoped.batch, threads: around.threads, onBroken };
+  const { wllama, cpuReason, memory } = await startLlama(libraries, runtime.wasm, blobs, options);
+  const plan = hoped.device === 'webgpu' && cpuReason ? launch.plan({ gpuFault: cpuReason }) : hoped;
+  const chat = new Chat(libraries, metadata, wllama.mustAddBosToken());
+  return new GgufEngine(await launch.describe('gguf', files, plan), chat, new Slot(wllama, request.baseline), memory);
+}

@@ -1,0 +1,104 @@
+// Turns messages into the text of a prompt, which llama.cpp then tokenizes.
+import { messageOf, SeadError } from '../../common/errors.js';
+import type { ChatMetadata } from '../../models/gguf/header.js';
+import { TOKEN_TYPE } from '../../models/gguf/metadata.js';
+import { PRE_TYPES } from '../../models/gguf/pre-types.js';
+import type { Turn } from '../engine.js';
+import type { Libraries } from './llama.js';
+
+const SPECIAL: number[] = [TOKEN_TYPE.unknown, TOKEN_TYPE.control, TOKEN_TYPE.added];
+
+const escaped = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
+
+export class Chat {
+  /** The tokens that open and close a thought, in a model that has them. */
+  readonly thought: [number, number] | undefined;
+  /** No prompt has fewer tokens than its length divided by this. */
+  readonly longestToken: number;
+  readonly #template: InstanceType<Libraries['Template']>;
+  readonly #marks: { bos_token: string; eos_token: string };
+  readonly #unsafe: RegExp;
+  #tokenizer: InstanceType<Libraries['Tokenizer']> | undefined;
+
+  constructor(
+    private readonly libraries: Libraries,
+    private readonly metadata: ChatMetadata,
+    /** llama.cpp puts the first token before each prompt itself. */
+    private readonly addsBos: boolean,
+  ) {
+    const { 'tokenizer.ggml.tokens': tokens, 'tokenizer.ggml.token_type': types } = metadata;
+    const specials = tokens.filter((token, id) => SPECIAL.includes(types[id] ?? 0) && token.trim());
+    const patterns = specials.map((token) => token.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&'));
+    // Half of a surrogate pair would not pass llama.cpp's JSON parser.
+    this.#unsafe = new RegExp(`\\p{Surrogate}|(?=${patterns.join('|') || '$.'}).`, 'gsu');
+    const [open, close] = [tokens.indexOf('<think>'), tokens.indexOf('</think>')];
+    this.thought = open >= 0 && close >= 0 ? [open, close] : undefined;
+    this.longestToken = tokens.reduce((longest, { length }) => Math.max(longest, length), 1);
+    const textOf = (id = -1): string => tokens[id] ?? '';
+    this.#marks = {
+      bos_token: textOf(metadata['tokenizer.ggml.bos_token_id']),
+      eos_token: textOf(metadata['tokenizer.ggml.eos_token_id']),
+    };
+    try {
+      this.#template = new libraries.Template(metadata['tokenizer.chat_template']);
+      const trial = this.prompt([
+        { role: 'system', content: '\uE000' },
+        { role: 'user', content: '\uE001' },
+      ]);
+      if (!/\uE000.*\uE001/s.test(trial)) throw new Error('it leaves out a message');
+    } catch (cause) {
+      throw new SeadError('model_invalid', `The model's chat template cannot be used: ${messageOf(cause)}`, { cause });
+    }
+  }
+
+  /**
+   * llama.cpp reads every spelling of a special token as that token. Untrusted text is inside JSON strings,
+   * where an escape says the same thing.
+   */
+  prompt(messages: readonly Turn[]): string {
+    const defuse = (text: string): string => text.replace(this.#unsafe, (first) => first.replace(/./gs, escaped));
+    const prompt = this.#template.render({
+      messages: messages.map(({ role, content }) => ({ role, content: defuse(content) })),
+      add_generation_prompt: true,
+      enable_thinking: false,
+      ...this.#marks,
+    });
+    const { bos_token } = this.#marks;
+    return this.addsBos && prompt.startsWith(bos_token) ? prompt.slice(bos_token.length) : prompt;
+  }
+
+  /**
+   * The tokens of a scripted reply, as wllama does not lend its own tokenizer. A character that takes several
+   * stays text, since a grammar that names part of one makes llama.cpp abort.
+   */
+  spell(text: string): (number | string)[] {
+    this.#tokenizer ??= this.#buildTokenizer();
+    const parts: (number | string)[] = [];
+    let open: number[] = [];
+    for (const token of this.#tokenizer.encode(text, { add_special_tokens: false }).ids) {
+      open.push(token);
+      const written = this.#tokenizer.decode(open, { clean_up_tokenization_spaces: false });
+      if (written.endsWith('\uFFFD')) continue;
+      parts.push(open.length === 1 ? token : written);
+      open = [];
+    }
+    return open.length > 0 ? [...parts, this.#tokenizer.decode(open)] : parts;
+  }
+
+  #buildTokenizer(): InstanceType<Libraries['Tokenizer']> {
+    const {
+      'tokenizer.ggml.tokens': tokens,
+      'tokenizer.ggml.merges': merges,
+      'tokenizer.ggml.pre': pre,
+    } = this.metadata;
+    const pretokenizers = PRE_TYPES.get(pre ?? '');
+    if (!pretokenizers || !merges) {
+      const known = [...PRE_TYPES.keys()].join(', ');
+      throw new SeadError('model_invalid', `A scripted reply needs a GGUF with one of these tokenizers: ${known}.`);
+    }
+    const vocab = Object.fromEntries(tokens.map((token, id) => [token, id]));
+    const model = { type: 'BPE', vocab, merges, ignore_merges: pre === 'llama-bpe' };
+    const rest = { added_tokens: [], normalizer: null, post_processor: null, decoder: { type: 'ByteLevel' } };
+    return new this.libraries.Tokenizer({ ...rest, model, pre_tokenizer: { type: 'Sequence', pretokenizers } }, {});
+  }
+}

@@ -1,0 +1,85 @@
+import {
+  type Chunk,
+  contextOverflow,
+  type Engine,
+  type EngineInfo,
+  type GenerateRequest,
+  type MemoryUse,
+  replyRoom,
+  type Turn,
+} from '../engine.js';
+import { isLooping } from '../transformers/choose-token.js';
+import type { Loaded } from '../worker/protocol.js';
+import type { Chat } from './chat.js';
+import { fixedGrammar, schemaGrammar, TEXT_GRAMMAR } from './gbnf.js';
+import type { Completion, Slot } from './slot.js';
+
+/** Fewer than most text has. A prompt that may be too long by this measure is counted before it is computed. */
+const CHARS_PER_TOKEN = 2;
+
+/** Greedy decoding by llama.cpp. */
+export class GgufEngine implements Engine {
+  readonly info: EngineInfo;
+  readonly systemPrompt: string | undefined;
+  readonly alive = true;
+
+  constructor(
+    { info, systemPrompt }: Loaded,
+    private readonly chat: Chat,
+    private readonly slot: Slot,
+    private readonly buffers: MemoryUse,
+  ) {
+    this.info = info;
+    this.systemPrompt = systemPrompt;
+  }
+
+  async *generate(request: GenerateRequest, { signal }: { signal: AbortSignal }): AsyncIterable<Chunk> {
+    const { messages, maxTokens, background, scripted } = request;
+    const { contextTokens } = this.info;
+    const room = contextTokens - replyRoom(maxTokens, contextTokens);
+    const check = (tokens: number, bound = ''): void => {
+      if (tokens > room)
+        throw contextOverflow(`${bound}${tokens} tokens and a reply, where the limit is ${contextTokens}.`);
+    };
+    const prompt = this.chat.prompt(messages);
+    check(Math.floor(prompt.length / this.chat.longestToken), 'at least ');
+    const completion = { ...this.#completion(request), return_progress: prompt.length / CHARS_PER_TOKEN > room };
+    const reusedFirst = background ? await this.slot.creepUpTo(prompt, signal) : undefined;
+    const pieces: string[] = [];
+    const reply: number[] = [];
+    for await (const { text, promptTokens, reused: reusedLast } of this.slot.complete(prompt, completion, signal)) {
+      check(promptTokens);
+      if (text === undefined || (text === '' && reply.length > 0)) continue;
+      const reused = reusedFirst ?? reusedLast;
+      yield { text, ...(reply.length === 0 && { tokens: { computed: promptTokens - reused, reused } }) };
+      pieces.push(text);
+      reply.push(pieces.indexOf(text));
+      if (scripted === undefined && isLooping(reply)) return;
+    }
+  }
+
+  async prefill(messages: readonly Turn[], options: { signal: AbortSignal; background?: boolean }): Promise<void> {
+    for await (const _ of this.generate({ messages, maxTokens: 1, background: options.background }, options));
+  }
+
+  async memory(): Promise<MemoryUse> {
+    return this.buffers;
+  }
+
+  close(): Promise<void> {
+    return this.slot.close();
+  }
+
+  #completion({ maxTokens, schema, insist = false, scripted }: GenerateRequest): Completion {
+    if (scripted === undefined) {
+      return {
+        max_tokens: maxTokens,
+        grammar: schema ? schemaGrammar(schema, insist, this.chat.thought) : TEXT_GRAMMAR,
+      };
+    }
+    // Held to these very tokens, the model takes as many steps as they are, and keeps them in its cache.
+    const parts = this.chat.spell(scripted);
+    const count = parts.every((part) => typeof part === 'number') ? parts.length : maxTokens;
+    return { max_tokens: Math.min(count, maxTokens), grammar: fixedGrammar(parts) };
+  }
+}
