@@ -4,6 +4,7 @@ import { sleep, throwIfAborted } from '../common/deadline.js';
 import { digestOf } from '../common/digest.js';
 import { messageOf, SeadError } from '../common/errors.js';
 import { head, tryParse } from '../common/json.js';
+import { CUT_SHORT, piecesOf } from './endpoint-script.js';
 import {
   type Chunk,
   contextOverflow,
@@ -44,7 +45,23 @@ const text = z.nullish(z.object({ content: z.nullish(z.string()) }));
 const completion = z.object({
   choices: z.nullish(z.array(z.object({ delta: text, message: text }))),
   error: z.optional(z.unknown()),
+  usage: z.catch(
+    z.nullish(
+      z.object({
+        prompt_tokens: z.int(),
+        completion_tokens: z.int(),
+        prompt_tokens_details: z.nullish(z.object({ cached_tokens: z.nullish(z.int()) })),
+      }),
+    ),
+    null,
+  ),
 });
+
+/** What one event of a stream holds. */
+interface Delta extends Chunk {
+  /** How many tokens the server has written, if it says. */
+  written?: number;
+}
 
 /** A failure that another attempt may not meet. */
 class Passing extends SeadError {
@@ -91,10 +108,10 @@ export class EndpointEngine implements Engine {
       let started = false;
       try {
         this.#assertAlive();
-        for await (const text of this.#read(await this.#post(request, signal))) {
+        for await (const chunk of this.#reply(request, signal)) {
           this.#assertAlive();
           started = true;
-          yield { text };
+          yield chunk;
         }
         return;
       } catch (error) {
@@ -114,9 +131,27 @@ export class EndpointEngine implements Engine {
     if (!this.alive) throw new SeadError('aborted', 'The model was unloaded.');
   }
 
+  /** One chunk for each read from the network. */
+  async *#reply(request: GenerateRequest, signal: AbortSignal): AsyncIterable<Chunk> {
+    const script = request.scripted === undefined ? undefined : piecesOf(request.scripted);
+    const response = await this.#post({ ...request, maxTokens: script?.length ?? request.maxTokens }, signal);
+    let written = 0;
+    for await (const deltas of this.#read(response)) {
+      const before = written;
+      for (const delta of deltas) written = Math.max(written, delta.written ?? written + (delta.text ? 1 : 0));
+      const text = (script?.slice(before, written) ?? deltas.map(({ text }) => text)).join('');
+      const tokens = deltas.find(({ tokens }) => tokens)?.tokens;
+      if (text || tokens) yield { text, ...(tokens && { tokens }) };
+    }
+    if (!script || written >= script.length) return;
+    if (!this.info.notices.includes(CUT_SHORT)) this.info.notices.push(CUT_SHORT);
+    yield { text: script.slice(written).join('') };
+  }
+
   async #post(request: GenerateRequest, signal: AbortSignal, extras = this.#extras): Promise<Response> {
     const { name, apiKey } = this.#server;
-    const { messages, maxTokens, schema, insist } = request;
+    const { messages, maxTokens, schema, insist, scripted } = request;
+    const paced = scripted !== undefined;
     const format = insist && schema ? { type: 'json_schema', json_schema: { name: 'step', schema } } : undefined;
     const response = await fetch(this.#url, {
       method: 'POST',
@@ -127,7 +162,12 @@ export class EndpointEngine implements Engine {
         max_tokens: maxTokens,
         temperature: 0,
         stream: true,
-        ...(extras && { chat_template_kwargs: { enable_thinking: false }, response_format: format }),
+        ...(extras && {
+          chat_template_kwargs: { enable_thinking: false },
+          response_format: format,
+          stream_options: { include_usage: true, ...(paced && { continuous_usage_stats: true }) },
+          ...(paced && { ignore_eos: true }),
+        }),
       }),
       // The case goes to the server that the owner named, and to no other.
       redirect: 'error',
@@ -150,13 +190,13 @@ export class EndpointEngine implements Engine {
       : new SeadError('endpoint_failed', detail);
   }
 
-  /** The reply's text, one piece for each read from the network. Servers that do not stream are read too. */
-  async *#read(response: Response): AsyncIterable<string> {
+  /** The events of each read from the network. Servers that do not stream are read too. */
+  async *#read(response: Response): AsyncIterable<Delta[]> {
     if (!response.headers.get('content-type')?.includes('event-stream')) {
       const body = await this.#whole(response);
-      const text = textOf(body, 'message');
-      if (text === undefined) throw this.#notCompletion(body);
-      yield text;
+      const whole = deltaOf(body, 'message');
+      if (!whole) throw this.#notCompletion(body);
+      yield [whole];
       return;
     }
     const events: string[] = [];
@@ -164,11 +204,10 @@ export class EndpointEngine implements Engine {
     for await (const piece of this.#pieces(response)) {
       parser.feed(piece);
       const batch = events.splice(0).filter((data) => data !== '');
-      const texts = batch.map((data) => textOf(data, 'delta'));
+      const deltas = batch.map((data) => deltaOf(data, 'delta'));
       // What came before an error counts, so that the outcome does not depend on how the network cut the stream.
-      const end = texts.indexOf(undefined);
-      const text = (end < 0 ? texts : texts.slice(0, end)).join('');
-      if (text) yield text;
+      const end = deltas.indexOf(undefined);
+      yield (end < 0 ? deltas : deltas.slice(0, end)) as Delta[];
       if (batch[end] === '[DONE]') return;
       if (end >= 0) throw this.#notCompletion(batch[end] as string);
     }
@@ -214,11 +253,18 @@ export class EndpointEngine implements Engine {
 }
 
 /** Undefined unless `data` is a completion. A stream may have events with no choice, as for usage. */
-function textOf(data: string, part: 'delta' | 'message'): string | undefined {
+function deltaOf(data: string, part: 'delta' | 'message'): Delta | undefined {
   const { data: reply } = z.safeParse(completion, tryParse(data));
   const choice = reply?.choices?.[0];
   if (!reply || reply.error || (part === 'message' && !choice?.message)) return undefined;
-  return (choice?.[part] ?? choice?.message)?.content ?? '';
+  const { usage } = reply;
+  // A server that does not say what it had cached may still have cached something.
+  const reused = usage?.prompt_tokens_details?.cached_tokens ?? undefined;
+  return {
+    text: (choice?.[part] ?? choice?.message)?.content ?? '',
+    written: usage?.completion_tokens,
+    tokens: usage && reused !== undefined ? { computed: usage.prompt_tokens - reused, reused } : undefined,
+  };
 }
 
 /** The header holds seconds or a date. */

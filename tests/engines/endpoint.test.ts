@@ -31,6 +31,7 @@ test('a request is greedy, streamed, and carries the key', async () => {
     temperature: 0,
     stream: true,
     chat_template_kwargs: { enable_thinking: false },
+    stream_options: { include_usage: true },
   });
 });
 
