@@ -40,7 +40,7 @@ export async function bench(options: BenchOptions): Promise<BenchResult> {
     const load = isEndpoint(choice)
       ? null
       : { cold: await timeLoad(model, workload, options), warm: await timeLoad(model, workload, options) };
-    const { model: info, replies, samples } = await runWorkload(model, workload, options);
+    const { model: info, promptDigest, replies, samples } = await runWorkload(model, workload, options);
     const mainThread = endWatch();
     // Last, so that the load test leaves nothing in the server's cache for the workload to find.
     const endpoint = isEndpoint(choice)
@@ -50,7 +50,7 @@ export async function bench(options: BenchOptions): Promise<BenchResult> {
         }
       : null;
     const date = new Date().toISOString();
-    const setting = { ...FORMAT, date, workload: workload.id, model: info, replies, layout, system };
+    const setting = { ...FORMAT, date, workload: workload.id, model: info, promptDigest, replies, layout, system };
     return { ...setting, load, summary: summarise(samples), mainThread, endpoint, samples };
   } finally {
     endWatch();

@@ -33,7 +33,7 @@ const SETTINGS: Record<string, (result: BenchResult) => string> = {
   models: ({ model }) => model.name,
   replies: ({ replies }) => replies,
   layouts: ({ layout }) => layout,
-  'system prompts': ({ model }) => model.prompt,
+  'system prompts': ({ promptDigest }) => promptDigest.slice(0, 8),
 };
 
 function assertSameWorkload(first: Named, other: Named): void {

@@ -1,8 +1,9 @@
 // The file that a run leaves.
 import * as z from 'zod/mini';
 import { SeadError } from '../common/errors.js';
-import { isObject } from '../common/json.js';
+import { isObject, tryParse } from '../common/json.js';
 import { validate } from '../common/validate.js';
+import { decodeText } from '../probes/decode.js';
 import { type Summary, summarise } from './summary.js';
 
 export const FORMAT = { format: 'sead-bench', version: 1 } as const;
@@ -58,6 +59,7 @@ const record = z.object({
     prompt: text,
     notices: list(text, 32),
   }),
+  promptDigest: text,
   replies: z.enum(['own', 'fixed']),
   layout: z.enum(['trained', 'append-only']),
   system,
@@ -81,4 +83,12 @@ export function readResult(value: unknown, name: string): BenchResult {
   const [expected, found] = [result.workload.conversations * result.workload.calls, result.samples.length];
   if (found !== expected) throw fault(`its workload has ${expected} calls, but it holds ${found} samples.`);
   return { ...result, summary: summarise(result.samples) };
+}
+
+/** A whole run takes about 50 kB. */
+const MAX_FILE_BYTES = 32 * 2 ** 20;
+
+export async function readResultFile(file: File): Promise<BenchResult> {
+  const text = file.size > MAX_FILE_BYTES ? undefined : decodeText(new Uint8Array(await file.arrayBuffer()));
+  return readResult(tryParse(text ?? ''), file.name);
 }

@@ -1,5 +1,6 @@
 // Plays the workload's agent against the real gate.
 import { throwIfAborted, until } from '../common/deadline.js';
+import { digestOf } from '../common/digest.js';
 import { type Failure, SeadError } from '../common/errors.js';
 import type { Engine, LoadOptions, MemoryUse, TokenUse } from '../engines/engine.js';
 import { SharedModel } from '../engines/shared-model.js';
@@ -8,6 +9,7 @@ import type { ModelInfo } from '../gate/judge.js';
 import type { GateOptions } from '../gate/options.js';
 import type { Verdict } from '../gate/verdict.js';
 import { createGate } from '../index.js';
+import { BUILT_IN_PROMPT } from '../sage/prompt.js';
 import { readEarly } from '../sage/reply.js';
 import { Meter, type Step } from './meter.js';
 import { type Call, fixedReplies, type Workload } from './workload.js';
@@ -45,6 +47,8 @@ export interface RunOptions extends LoadOptions, Pick<GateOptions, 'layout' | 'p
 
 export interface Run {
   model: ModelInfo;
+  /** Of the system prompt. */
+  promptDigest: string;
   replies: Replies;
   samples: Sample[];
 }
@@ -141,7 +145,8 @@ export async function runWorkload(
         onSample?.(sample);
       }
     }
-    return { model: { ...info, notices: [...(engine?.info.notices ?? [])] }, replies, samples };
+    const promptDigest = digestOf(prompt ?? engine?.systemPrompt ?? BUILT_IN_PROMPT);
+    return { model: { ...info, notices: [...(engine?.info.notices ?? [])] }, promptDigest, replies, samples };
   } finally {
     await Promise.all([gate.close(), model.close()]);
   }

@@ -41,6 +41,7 @@ const loadLine = ({ ms, downloadedBytes }: Load): string =>
 const SETTING: Row[] = [
   ['Model', ({ model }) => `${model.name}${model.standIn ? ' (a stand-in, not SAGE-4B)' : ''}`],
   ['Replies', ({ replies }) => (replies === 'fixed' ? 'fixed, fed through the engine' : "the model's own")],
+  ['System prompt', ({ model, promptDigest }) => `${model.prompt} (${promptDigest.slice(0, 8)})`],
   ['Layout', ({ layout }) => layout],
   ['Engine', ({ model, endpoint }) => (endpoint ? 'an endpoint' : `${model.engine} on ${model.device}`)],
   ['Precision', ({ model }) => model.precision],

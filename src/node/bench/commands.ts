@@ -10,6 +10,7 @@ import type { BenchFlags } from '../cli/bench.js';
 import { EXIT } from '../cli/exit.js';
 import { modelChoice } from '../cli/gate-flags.js';
 import { endProgress, note, printJson, progressPrinter } from '../cli/terminal.js';
+import { readText } from '../files/text.js';
 import { benchInBrowser } from './browser.js';
 import { readRuns, saver } from './files.js';
 import { printComparison } from './print.js';
@@ -52,7 +53,8 @@ export function benchOptions(flags: BenchFlags): BenchOptions {
 }
 
 export async function runBench(flags: BenchFlags): Promise<void> {
-  const options = benchOptions(flags);
+  const prompt = flags.prompt === undefined ? undefined : (await readText(flags.prompt)).trim();
+  const options = { ...benchOptions(flags), prompt };
   const save = flags.out === undefined ? undefined : await saver(flags.out, 'bench.json');
   if (flags.endpoint !== undefined && flags.model === undefined) {
     note('Asking for "sage-4b". Some servers answer with whatever model they hold: name it with --model.');

@@ -4,7 +4,7 @@ import type { Size } from '../../bench/workload.js';
 import { withConfig } from './config.js';
 import { addModelFlags, type GateFlags, type ModelFlags } from './gate-flags.js';
 
-export interface BenchFlags extends ModelFlags, Size, Pick<GateFlags, 'layout' | 'timeoutMs'> {
+export interface BenchFlags extends ModelFlags, Size, Pick<GateFlags, 'layout' | 'prompt' | 'timeoutMs'> {
   replies?: Replies;
   concurrency?: number[];
   requests?: number;
@@ -37,6 +37,7 @@ export function addBench(program: Command): void {
     .addOption(
       new Option('--replies <whose>', '(default: own for SAGE-4B, fixed for a stand-in)').choices(['own', 'fixed']),
     )
+    .option('--prompt <file>', "a system prompt in place of the model's own")
     .option('--conversations <n>', 'run only the first conversations (default: 3)', count)
     .option('--calls <n>', 'run only the first calls of each (default: 20)', count)
     .option('--timeout-ms <n>', 'the limit for one call (default: 900000)', count)
