@@ -1,4 +1,4 @@
-// Keeps the page and its assets for use offline. Models and endpoints are never touched.
+// Keeps the pages and their assets for use offline. Models and endpoints are never touched.
 
 /** The hashed files of this build, which `offline-plugin.ts` writes above this script. */
 declare const ASSETS: string[];
@@ -23,7 +23,9 @@ const assets = ASSETS.map((path) => home + path);
 const isRuntime = (url: string): boolean => url.endsWith('.wasm');
 const isAsset = (url: string): boolean =>
   url.startsWith(home) && /^assets\/[^/]+\.(js|css|svg|wasm)$/.test(url.slice(home.length));
-const isPage = (url: string): boolean => [home, `${home}index.html`].includes(url.replace(/[?#].*/, ''));
+const pages = [home, `${home}bench.html`];
+const pageAt = (url: string): string | undefined =>
+  pages.find((page) => page === url.replace(/[?#].*/, '').replace(/\/index\.html$/, '/'));
 
 // One cache serves all builds, so that a tab of the last build still finds its files.
 const openCache = (): Promise<Cache> => caches.open(`sead-demo ${home}`);
@@ -37,24 +39,24 @@ async function install(): Promise<void> {
   const cache = await openCache();
   const hadRuntime = (await cache.keys()).some(({ url }) => isRuntime(url));
   await Promise.all(assets.filter((url) => hadRuntime || !isRuntime(url)).map(keep));
-  // Last, so that the page that is kept never names a file that is not.
-  await cache.add(new Request(home, { cache: 'no-cache' }));
+  // Last, so that a page that is kept never names a file that is not.
+  await cache.addAll(pages.map((page) => new Request(page, { cache: 'no-cache' })));
 }
 
 /** Runs once no tab of an older build is left. */
 async function activate(): Promise<void> {
   const cache = await openCache();
-  const stale = (await cache.keys()).filter(({ url }) => url !== home && !assets.includes(url));
+  const stale = (await cache.keys()).filter(({ url }) => !pages.includes(url) && !assets.includes(url));
   await Promise.all(stale.map((request) => cache.delete(request)));
   await self.clients.claim();
 }
 
 /** The network comes first, which is how a new build is picked up. */
-async function servePage(request: Request): Promise<Response> {
+async function servePage(request: Request, page: string): Promise<Response> {
   const fresh = fetch(request);
   const late = new Promise<undefined>((resolve) => setTimeout(resolve, PATIENCE_MS));
   const response = await Promise.race([fresh.catch(() => undefined), late]);
-  return response && response.status < 500 ? response : ((await kept(home)) ?? fresh);
+  return response && response.status < 500 ? response : ((await kept(page)) ?? fresh);
 }
 
 async function serveAsset(event: WorkerEvent): Promise<Response> {
@@ -75,6 +77,7 @@ self.addEventListener('message', (event) => event.waitUntil(Promise.all(assets.f
 self.addEventListener('fetch', (event) => {
   const { method, mode, url } = event.request;
   if (method !== 'GET') return;
-  if (mode === 'navigate' && isPage(url)) event.respondWith(servePage(event.request));
+  const page = mode === 'navigate' && pageAt(url);
+  if (page) event.respondWith(servePage(event.request, page));
   else if (isAsset(url)) event.respondWith(serveAsset(event));
 });

@@ -4,6 +4,9 @@ import type { DeviceReport, LoadProgress, ModelInfo } from 'sead';
 import type { JudgeState } from '../gate/judge.js';
 import { bytes, modelName, place } from './words.js';
 
+/** Of the largest WebAssembly file. The build fills it in. */
+declare const RUNTIME_BYTES: number;
+
 const PHASES: Record<LoadProgress['phase'], string> = {
   check: 'Testing this device',
   download: 'Downloading',
@@ -24,7 +27,7 @@ function checked(report: DeviceReport): TemplateResult {
   return lines(
     model && `${modelName(model)}: ${size}`,
     `Would run on ${place(report)} at ${precision}, in ${bytes(memoryBytes ?? 0)} of memory.`,
-    !model?.stored && 'The first model also brings a 29 MB runtime.',
+    !model?.stored && `The first model also brings a runtime of up to ${bytes(RUNTIME_BYTES)}.`,
     ...notices,
   );
 }

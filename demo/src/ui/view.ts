@@ -2,10 +2,8 @@ import { LitElement, type PropertyDeclarations } from 'lit';
 import type { Demo } from '../demo.js';
 import type { Store } from '../store.js';
 
-/** An element that draws part of the demo, in the light DOM so that one style sheet serves all. */
-export class View extends LitElement {
-  static override properties: PropertyDeclarations = { demo: { attribute: false } };
-  declare demo: Demo;
+/** An element that draws what stores hold, in the light DOM so that one style sheet serves all. */
+export class Watcher extends LitElement {
   readonly #subscriptions = new Map<object, () => void>();
 
   /** Reads a store, and draws again whenever it changes. */
@@ -26,4 +24,10 @@ export class View extends LitElement {
     for (const end of this.#subscriptions.values()) end();
     this.#subscriptions.clear();
   }
+}
+
+/** An element that draws part of the demo. */
+export class View extends Watcher {
+  static override properties: PropertyDeclarations = { demo: { attribute: false } };
+  declare demo: Demo;
 }

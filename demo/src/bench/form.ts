@@ -1,0 +1,104 @@
+import { html, nothing, type PropertyDeclarations, type TemplateResult } from 'lit';
+import { FULL_SIZE } from '../../../src/bench/page.js';
+import type { JudgeState } from '../gate/judge.js';
+import { endpointOf, field, ignoreDoubleClick, onSubmit, segments } from '../ui/controls.js';
+import { judgeStatus, standInOffer } from '../ui/judge-status.js';
+import { isListed, KINDS, type Kind, kindIn, linkNotes, modelFields, modelIn, NAMES } from '../ui/model-choice.js';
+import { Watcher } from '../ui/view.js';
+import { bytes } from '../ui/words.js';
+import { liveProgress } from './progress.js';
+import type { Plan, Session } from './session.js';
+
+const LAYOUTS = { trained: 'As trained', 'append-only': 'Append-only' };
+const REPLIES = { '': 'Fixed for a stand-in', fixed: 'Fixed', own: 'The model’s own' };
+
+function select(label: string, name: string, options: Record<string, string>): TemplateResult {
+  const choices = Object.entries(options).map(([value, text]) => html`<option value=${value}>${text}</option>`);
+  return html`<label>${label}<select name=${name}>${choices}</select></label>`;
+}
+
+function upTo(label: string, name: keyof typeof FULL_SIZE): TemplateResult {
+  const most = FULL_SIZE[name];
+  return html`<label>${label}<input name=${name} type="number" required min="1" max=${most} value=${most} /></label>`;
+}
+
+export class BenchForm extends Watcher {
+  static override properties: PropertyDeclarations = { session: { attribute: false }, kind: { state: true } };
+  declare session: Session;
+  declare kind: Kind;
+
+  override connectedCallback(): void {
+    super.connectedCallback();
+    const { link } = this.session;
+    this.kind = kindIn(link);
+    // An address that came in a link is not contacted before a click, not even for a check.
+    if (!link.tuning.hub) this.#choose(this.kind);
+  }
+
+  protected override render(): TemplateResult {
+    const { judge, link } = this.session;
+    const state = this.watch(judge.state);
+    const activity = this.watch(this.session.activity);
+    const running = activity.stage === 'running';
+    const [label, act] = running ? ['Stop', () => this.session.stop()] : this.#action(state);
+    return html`
+      <form class="body" @submit=${onSubmit(act)}>
+        <fieldset ?disabled=${running}>
+          ${segments('Model', KINDS, this.kind, (kind) => this.#choose(kind))}
+          <div class="fields" @input=${() => judge.drop()}>${modelFields(this.kind, link)}</div>
+          <div class="options">
+            ${upTo('Conversations', 'conversations')}${upTo('Calls in each', 'calls')}
+            ${select('Layout', 'layout', LAYOUTS)}${select('Replies', 'replies', REPLIES)}
+          </div>
+        </fieldset>
+        <footer>
+          <div aria-live="polite">
+            ${running ? html`<p class="headline">Running…</p>` : this.#status(state)}
+            ${!running && activity.stopped ? html`<p class="offer">The run was stopped, and left no result.</p>` : nothing}
+          </div>
+          <button class=${running ? '' : 'primary'} @click=${ignoreDoubleClick}>${label}</button>
+        </footer>
+        <p class="fault" role="alert">${running ? nothing : activity.fault}</p>
+        ${running ? liveProgress(activity) : nothing} ${linkNotes(link)}
+      </form>`;
+  }
+
+  #status(state: JudgeState): TemplateResult {
+    if (this.kind === 'endpoint') {
+      return html`<p class="quiet">Any OpenAI-compatible server. It is sent only the benchmark’s made-up calls.</p>`;
+    }
+    const offer = state.stage === 'failed' && state.standIn ? standInOffer(state.standIn) : nothing;
+    return html`${judgeStatus(state, NAMES[this.kind])}${offer}`;
+  }
+
+  #choose(kind: Kind): void {
+    this.kind = kind;
+    if (isListed(kind)) this.session.judge.check(kind);
+    else this.session.judge.drop();
+  }
+
+  /** One button serves every stage, so that the keyboard's focus stays on it. */
+  #action(state: JudgeState): [label: string, act: (form: HTMLFormElement) => void] {
+    const { judge } = this.session;
+    const run = (form: HTMLFormElement): Promise<void> => this.#run(form);
+    if (this.kind === 'endpoint') return ['Run', run];
+    if (state.stage === 'checking') return ['Cancel', () => judge.drop()];
+    if (state.stage !== 'checked') return ['Check', (form) => judge.check(modelIn(form, this.kind))];
+    const { stored, downloadBytes = 0 } = state.report.model ?? {};
+    return [stored ? 'Run' : `Download ${bytes(downloadBytes)} and run`, run];
+  }
+
+  async #run(form: HTMLFormElement): Promise<void> {
+    const model = this.kind === 'endpoint' ? endpointOf(form) : modelIn(form, this.kind);
+    await this.session.run({
+      model,
+      conversations: Number(field(form, 'conversations')),
+      calls: Number(field(form, 'calls')),
+      layout: field(form, 'layout') as Plan['layout'],
+      replies: (field(form, 'replies') || undefined) as Plan['replies'],
+    });
+    // What is left to download has changed.
+    const state = this.session.judge.state.value;
+    if (state.stage === 'checked' && !state.report.model?.stored) await this.session.judge.check(String(model));
+  }
+}

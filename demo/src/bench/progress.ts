@@ -1,0 +1,25 @@
+import { html, type TemplateResult } from 'lit';
+import { unsafeHTML } from 'lit/directives/unsafe-html.js';
+import { latencyChart, summarise, time } from '../../../src/bench/page.js';
+import { judgeStatus, loadProgress } from '../ui/judge-status.js';
+import type { Activity } from './session.js';
+
+export function liveProgress({ total, samples, progress }: Activity & { stage: 'running' }): TemplateResult {
+  const isLoading = progress && !(progress.phase === 'warm' && progress.loaded === progress.total);
+  if (isLoading) {
+    return html`<div>${judgeStatus({ stage: 'loading', progress }, undefined)}${loadProgress(progress)}
+      <p class="quiet">The model is loaded twice: cold, and then warm.</p></div>`;
+  }
+  const { decisionMs, verdicts } = summarise(samples);
+  const soFar = [
+    `${samples.length} of ${total} calls`,
+    decisionMs && `a median of ${time(decisionMs.p50)} to the decision`,
+    verdicts.unavailable && `${verdicts.unavailable} failed`,
+  ];
+  return html`
+    <div>
+      <progress aria-label="Calls" max=${total} value=${samples.length}></progress>
+      <p class="quiet">${soFar.filter(Boolean).join(', ')}</p>
+    </div>
+    <div class="report">${samples.length > 0 ? unsafeHTML(latencyChart([{ name: 'this run', samples }], total).html) : ''}</div>`;
+}

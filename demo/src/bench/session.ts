@@ -1,0 +1,102 @@
+import type { LoadProgress } from 'sead';
+import {
+  type BenchOptions,
+  type BenchResult,
+  bench,
+  type Named,
+  readResultFile,
+  type Sample,
+  type System,
+} from '../../../src/bench/page.js';
+import { messageOf } from '../errors.js';
+import { Judge } from '../gate/judge.js';
+import type { Link } from '../gate/link.js';
+import { keepRuntime } from '../offline/register.js';
+import { Store } from '../store.js';
+
+export type Plan = Pick<BenchOptions, 'model' | 'layout' | 'replies'> & { conversations: number; calls: number };
+
+export type Activity =
+  | { stage: 'idle'; fault?: string; stopped?: true }
+  | { stage: 'running'; total: number; samples: Sample[]; progress?: LoadProgress };
+
+const WAS_HIDDEN = 'The tab was hidden for part of the run, which can slow it down.';
+
+function thisSystem(): System {
+  const { userAgent, platform, hardwareConcurrency } = navigator;
+  const brands = [/Edg\/\d+/, /Firefox\/\d+/, /Chrome\/\d+/, /Safari/].map((brand) => brand.exec(userAgent)?.[0]);
+  return { runtime: brands.find(Boolean)?.replace('/', ' ') ?? 'A browser', platform, cores: hardwareConcurrency ?? 0 };
+}
+
+/** The run that is going on, and the results so far. */
+export class Session {
+  /** It only checks models here: a run loads its own, to time that. */
+  readonly judge: Judge;
+  readonly activity = new Store<Activity>({ stage: 'idle' });
+  readonly runs = new Store<readonly Named[]>([]);
+  /** Of the files that were opened last. */
+  readonly faults = new Store<readonly string[]>([]);
+  #run: AbortController | undefined;
+
+  constructor(readonly link: Link) {
+    this.judge = new Judge(link.tuning);
+  }
+
+  async run(plan: Plan): Promise<void> {
+    const run = new AbortController();
+    this.#run = run;
+    const { signal } = run;
+    const { device, hub, timeoutMs } = this.link.tuning;
+    const total = plan.conversations * plan.calls;
+    let samples: Sample[] = [];
+    let wasHidden = document.hidden;
+    const show = (progress?: LoadProgress): void => this.activity.set({ stage: 'running', total, samples, progress });
+    const onSample = (sample: Sample): void => {
+      samples = [...samples, sample];
+      show();
+    };
+    const noteHiding = (): void => {
+      wasHidden = true;
+    };
+    document.addEventListener('visibilitychange', noteHiding, { signal });
+    show();
+    try {
+      const setting = { modelOptions: { device, hub }, timeoutMs, system: thisSystem() };
+      const result = await bench({ ...plan, ...setting, signal, onProgress: show, onSample });
+      if (wasHidden) result.model.notices.push(WAS_HIDDEN);
+      if (result.load) keepRuntime();
+      this.#add(result.endpoint ? 'endpoint' : `this device, ${result.model.device}`, result);
+      this.activity.set({ stage: 'idle' });
+    } catch (error) {
+      this.activity.set({ stage: 'idle', ...(signal.aborted ? { stopped: true } : { fault: messageOf(error) }) });
+    } finally {
+      run.abort();
+    }
+  }
+
+  stop(): void {
+    this.#run?.abort();
+  }
+
+  async open(files: readonly File[]): Promise<void> {
+    const faults: string[] = [];
+    for (const file of files) {
+      try {
+        this.#add(file.name.replace(/\.json$/i, ''), await readResultFile(file));
+      } catch (error) {
+        faults.push(messageOf(error));
+      }
+    }
+    this.faults.set(faults);
+  }
+
+  remove(run: Named): void {
+    this.runs.set(this.runs.value.filter((other) => other !== run));
+  }
+
+  #add(wanted: string, result: BenchResult): void {
+    let name = wanted;
+    for (let copy = 2; this.runs.value.some((run) => run.name === name); copy++) name = `${wanted} (${copy})`;
+    this.runs.set([...this.runs.value, { name, result }]);
+  }
+}
