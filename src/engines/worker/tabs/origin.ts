@@ -16,8 +16,8 @@ export async function tabsCanShare(): Promise<boolean> {
   return Boolean(await navigator.locks?.query().catch(() => undefined));
 }
 
-/** Where a page keeps the runtime makes no difference. A digest, since an address may hold a token. */
-export function nameOf({ runtime: _, precision = 'auto', ...request }: LocalRequest): string {
+/** Where a page keeps the runtimes makes no difference. A digest, since an address may hold a token. */
+export function nameOf({ runtime, ggufRuntime, precision = 'auto', ...request }: LocalRequest): string {
   return `sead-model/${RELEASE}/${digestOf(JSON.parse(JSON.stringify({ ...request, precision }))).slice(0, 32)}`;
 }
 
