@@ -43,6 +43,11 @@ export class GraphBuilder {
     return this.#asFloats(this.#declare({ name, type: 'float32', shape, data }), 'float32');
   }
 
+  scalar(value: number, type = this.float): string {
+    const name = this.#declare({ name: `float32_${value}`, type: 'float32', shape: [], data: Float32Array.of(value) });
+    return type === 'float32' ? name : this.#asFloats(name, 'float32');
+  }
+
   stored({ name, type, shape, shard, offset, size }: TensorEntry): string {
     const data = { location: this.#locations[shard] as string, offset, length: size };
     return this.#declare({ name, type, shape, data });

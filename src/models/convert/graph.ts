@@ -2,18 +2,26 @@
 import type { TensorEntry } from '../manifest.js';
 import { EMBEDDING, HEAD } from './decoder.js';
 import { type FloatType, GraphBuilder } from './graph-builder.js';
-import { ELEMENT_TYPES, encodeModel } from './onnx.js';
+import { HalfRange } from './half-range.js';
+import { encodeModel } from './onnx.js';
 import type { Part, Plan } from './plan.js';
 import { BLOCK } from './quantize.js';
 
 /** The two levels that each byte of codes stands for. */
 const LEVELS = Float32Array.from({ length: 512 }, (_, index) => ((index >> (index % 2 ? 5 : 1)) & 15) - 8);
 
-/** `locations` names the plan's shards, in order. */
+/**
+ * A few tokens make the feed-forward layers of real models write tens of thousands. In half precision those
+ * work this many times smaller, which a power of two does without rounding.
+ */
+const HEADROOM = 16;
+
+/** `locations` names the plan's shards, in order. The residual stream and its norms have 32 bits in any case. */
 export function encodeGraph(plan: Plan, float: FloatType, locations: readonly string[]): Uint8Array {
   const { architecture, epsilon, headNorms, tied } = plan.checkpoint.decoder;
   const { layers, heads, kvHeads, headDim, hiddenSize, vocabSize } = architecture;
   const g = new GraphBuilder(float, locations);
+  const range = new HalfRange(g);
   const allParts = plan.shards.flatMap(({ parts }) => parts);
   const partsOf = (weight: string): Part[] => allParts.filter((part) => part.weight === weight);
 
@@ -56,12 +64,26 @@ export function encodeGraph(plan: Plan, float: FloatType, locations: readonly st
       const attributes = { K: part.columns, N: part.rows, bits: 4, block_size: BLOCK };
       return overPlanes(part, (codes, scales) => g.op('MatMulNBits', [input, codes, scales], attributes));
     });
-    return outputs.length === 1 ? (outputs[0] as string) : g.op('Concat', outputs, { axis: 2 });
+    return range.watch(outputs.length === 1 ? (outputs[0] as string) : g.op('Concat', outputs, { axis: 2 }));
   }
 
-  function normalise(input: string, weight: string): string {
-    const gain = g.floats((partsOf(weight)[0] as Part).values);
-    return g.op('SimplifiedLayerNormalization', [input, gain], { axis: 2, epsilon: { float: epsilon }, stash_type: 1 });
+  const gainOf = (weight: string): TensorEntry => (partsOf(weight)[0] as Part).values;
+  const normalise = (input: string, gain: string): string =>
+    g.op('SimplifiedLayerNormalization', [input, gain], { axis: 2, epsilon: { float: epsilon }, stash_type: 1 });
+  const readStream = (hidden: string, weight: string): string =>
+    range.narrow(normalise(hidden, g.stored(gainOf(weight))));
+
+  /** Scores stay inside the attention kernel, but none exceeds a query's length times a key's, over √headDim. */
+  function boundScores(prefix: string, queries: string, keys: string): string {
+    if (headNorms) {
+      // The gains limit those lengths, so the runtime works this out once, as it loads the graph.
+      const peak = (kind: string): string =>
+        g.op('ReduceMax', [g.op('Abs', [g.stored(gainOf(`${prefix}.${kind}_norm`))])]);
+      return g.op('Mul', [g.op('Mul', [peak('q'), peak('k')]), g.scalar(Math.sqrt(headDim), 'float32')]);
+    }
+    const vectors = range.widen(g.reshape(g.op('Concat', [queries, keys], { axis: 2 }), [-1, headDim]));
+    const squares = g.op('ReduceSumSquare', [vectors, g.integers([1])]);
+    return g.op('Div', [squares, g.scalar(Math.sqrt(headDim), 'float32')]);
   }
 
   // Lengths come from the mask, never from the past: one preallocated buffer may be both past and present.
@@ -75,7 +97,7 @@ export function encodeGraph(plan: Plan, float: FloatType, locations: readonly st
     const rotatable = (kind: 'q' | 'k', count: number): string => {
       const projected = project(input, `${prefix}.${kind}_proj`);
       if (!headNorms) return projected;
-      const normalised = normalise(g.reshape(projected, [1, -1, headDim]), `${prefix}.${kind}_norm`);
+      const normalised = normalise(g.reshape(projected, [1, -1, headDim]), g.floats(gainOf(`${prefix}.${kind}_norm`)));
       return g.reshape(normalised, [1, -1, count * headDim]);
     };
     const cache = (stem: string, ports: 'inputs' | 'outputs'): string[] =>
@@ -84,7 +106,11 @@ export function encodeGraph(plan: Plan, float: FloatType, locations: readonly st
         g.graph[ports].push({ name, type: float, shape: [1, kvHeads, `${stem}_length`, headDim] });
         return name;
       });
-    const fresh = [rotatable('q', heads), rotatable('k', kvHeads), project(input, `${prefix}.v_proj`)];
+    const [queries, keys] = [rotatable('q', heads), rotatable('k', kvHeads)];
+    const fresh = [queries, keys, project(input, `${prefix}.v_proj`)];
+    // Here, all that is watched still has the same positions.
+    range.measure();
+    if (range.active) range.bound(boundScores(prefix, queries, keys));
     return g.op(
       'GroupQueryAttention',
       [...fresh, ...cache('past_key_values', 'inputs'), ...positions],
@@ -96,7 +122,8 @@ export function encodeGraph(plan: Plan, float: FloatType, locations: readonly st
   function feedForward(input: string, prefix: string): string {
     const gate = project(input, `${prefix}.gate_proj`);
     const silu = g.op('Mul', [gate, g.op('Sigmoid', [gate])]);
-    return project(g.op('Mul', [silu, project(input, `${prefix}.up_proj`)]), `${prefix}.down_proj`);
+    const up = range.shrink(project(input, `${prefix}.up_proj`), HEADROOM);
+    return range.widen(project(range.watch(g.op('Mul', [silu, up])), `${prefix}.down_proj`), HEADROOM);
   }
 
   g.graph.inputs.push(
@@ -108,19 +135,24 @@ export function encodeGraph(plan: Plan, float: FloatType, locations: readonly st
   const firstKept = g.op('Sub', [g.integers([0]), 'num_logits_to_keep']);
   const kept = (rows: string): string => g.op('Slice', [rows, firstKept, g.integers([2 ** 31 - 1]), g.integers([1])]);
 
-  let hidden = embed('input_ids');
+  let hidden = range.widen(embed('input_ids'));
   for (let layer = 0; layer < layers; layer++) {
     const prefix = `model.layers.${layer}`;
-    let attended = attend(normalise(hidden, `${prefix}.input_layernorm`), layer);
+    let attended = attend(readStream(hidden, `${prefix}.input_layernorm`), layer);
     // Of the other positions, only the last layer's keys and values are needed.
     if (layer === layers - 1) [hidden, attended] = [kept(hidden), kept(attended)];
-    hidden = g.op('Add', [hidden, project(attended, `${prefix}.self_attn.o_proj`)]);
+    hidden = g.op('Add', [hidden, range.widen(project(attended, `${prefix}.self_attn.o_proj`))]);
     hidden = g.op('Add', [
       hidden,
-      feedForward(normalise(hidden, `${prefix}.post_attention_layernorm`), `${prefix}.mlp`),
+      feedForward(readStream(hidden, `${prefix}.post_attention_layernorm`), `${prefix}.mlp`),
     ]);
   }
-  const scores = project(normalise(hidden, 'model.norm'), tied ? EMBEDDING : HEAD);
-  g.graph.nodes.push({ op: 'Cast', inputs: [scores], outputs: ['logits'], attributes: { to: ELEMENT_TYPES.float32 } });
+  const scores = project(readStream(hidden, 'model.norm'), tied ? EMBEDDING : HEAD);
+  g.graph.nodes.push({
+    op: 'Identity',
+    inputs: [range.vouchFor(range.widen(scores))],
+    outputs: ['logits'],
+    attributes: {},
+  });
   return encodeModel(g.graph);
 }

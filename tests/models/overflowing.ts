@@ -1,0 +1,27 @@
+// Tiny models whose activations leave the range of half precision, as options for `tinyModel`.
+
+/** Multiplies the weights whose names match. */
+const scaling = (factors: Record<string, number>) => (tensors) =>
+  tensors.map((tensor) => {
+    const factor = Object.entries(factors).find(([pattern]) => new RegExp(pattern).test(tensor.name))?.[1] ?? 1;
+    return { ...tensor, data: tensor.data.map((value) => value * factor) };
+  });
+
+/** Where real models come close. These have to give the right answer. */
+export const SURVIVABLE = {
+  'the residual stream': {
+    config: { num_hidden_layers: 6 },
+    edit: scaling({ embed_tokens: 6000, o_proj: 6000, down_proj: 12_000, 'model.norm': 1 / 6000 }),
+  },
+  "the down projection's output": { edit: scaling({ '0.mlp.down_proj': 50_000 }) },
+  "the down projection's input": { edit: scaling({ '0.mlp.(gate|up)_proj': 120, '0.mlp.down_proj': 1e-2 }) },
+};
+
+/** These have to give no answer. */
+export const HOPELESS = {
+  'the down projection, beyond its headroom': { edit: scaling({ '0.mlp.up_proj': 1000, '0.mlp.down_proj': 5000 }) },
+  'a key, before its norm': { edit: scaling({ '1.self_attn.k_proj': 50_000 }) },
+  "attention's output": { edit: scaling({ '1.self_attn.o_proj': 1000, '1.self_attn.v_proj': 1000 }) },
+  "Qwen3's attention scores": { edit: scaling({ '0.self_attn.[qk]_norm': 200 }) },
+  "Llama's attention scores": { family: 'llama', edit: scaling({ '0.self_attn.[qk]_proj': 300 }) },
+};
