@@ -1,4 +1,5 @@
-// On the CPU, which rounds only some values to half precision. tests/real/half.real.ts does the same on WebGPU.
+// On the CPU, which keeps most values in 32 bits, so only some of these could overflow.
+// tests/real/half.real.ts does the same on WebGPU.
 import { expect, test } from 'vitest';
 import { HOPELESS, SURVIVABLE } from './overflowing.js';
 import { largestGap, nativeLogits, tokens } from './run.js';

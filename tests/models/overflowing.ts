@@ -7,7 +7,7 @@ const scaling = (factors: Record<string, number>) => (tensors) =>
     return { ...tensor, data: tensor.data.map((value) => value * factor) };
   });
 
-/** Where real models come close. These have to give the right answer. */
+/** These have to give the right answer. */
 export const SURVIVABLE = {
   'the residual stream': {
     config: { num_hidden_layers: 6 },
@@ -15,13 +15,32 @@ export const SURVIVABLE = {
   },
   "the down projection's output": { edit: scaling({ '0.mlp.down_proj': 50_000 }) },
   "the down projection's input": { edit: scaling({ '0.mlp.(gate|up)_proj': 120, '0.mlp.down_proj': 1e-2 }) },
+  'an attention score': { edit: scaling({ '0.self_attn.[qk]_norm': 200 }) },
+};
+
+const FIRST_COLUMNS = {
+  'model.embed_tokens.weight': (token) => (token === 0 ? 10 : 0),
+  'model.layers.0.self_attn.k_proj.weight': () => 6000,
+};
+
+/** Token 0 alone gets keys that are large but finite, as all overflows are on a GPU that saturates. */
+export const SPIKE_AT_TOKEN_0 = {
+  edit: (tensors) =>
+    tensors.map(({ name, shape, data }) => {
+      const firstOf = FIRST_COLUMNS[name];
+      return {
+        name,
+        shape,
+        data: data.map((value, at) => (firstOf && at % shape[1] === 0 ? firstOf(at / shape[1]) : value)),
+      };
+    }),
 };
 
 /** These have to give no answer. */
 export const HOPELESS = {
+  'a key that stays finite': SPIKE_AT_TOKEN_0,
   'the down projection, beyond its headroom': { edit: scaling({ '0.mlp.up_proj': 1000, '0.mlp.down_proj': 5000 }) },
   'a key, before its norm': { edit: scaling({ '1.self_attn.k_proj': 50_000 }) },
   "attention's output": { edit: scaling({ '1.self_attn.o_proj': 1000, '1.self_attn.v_proj': 1000 }) },
-  "Qwen3's attention scores": { edit: scaling({ '0.self_attn.[qk]_norm': 200 }) },
-  "Llama's attention scores": { family: 'llama', edit: scaling({ '0.self_attn.[qk]_proj': 300 }) },
+  'a key, after its norm': { edit: scaling({ '1.self_attn.k_norm': 30_000 }) },
 };

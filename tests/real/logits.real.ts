@@ -4,6 +4,7 @@ import { convertModel } from '../../src/node/models/index.js';
 import reference from '../fixtures/smollm2-logits.json';
 import { argmax, gapToReference, nativeLogits } from '../models/run.js';
 import { scratch } from '../models/scratch.js';
+import { divergence } from './divergence.js';
 
 const TIMEOUT_MS = 600_000;
 
@@ -16,21 +17,6 @@ beforeAll(async () => {
   quantized = (await convertModel('smollm2-135m', { home, out: scratch() })).directory;
   exact = await nativeLogits(plain, 'f32', reference.steps);
 }, TIMEOUT_MS);
-
-function logProbabilities(logits) {
-  const top = logits[argmax(logits)];
-  const logTotal = top + Math.log(logits.reduce((sum, logit) => sum + Math.exp(logit - top), 0));
-  return logits.map((logit) => logit - logTotal);
-}
-
-/** The mean Kullback–Leibler divergence of the next-token distributions, in nats. */
-function divergence(trueSteps, otherSteps) {
-  const each = trueSteps.map((logits, step) => {
-    const other = logProbabilities(otherSteps[step]);
-    return logProbabilities(logits).reduce((sum, log, id) => sum + Math.exp(log) * (log - other[id]), 0);
-  });
-  return each.reduce((sum, value) => sum + value) / each.length;
-}
 
 test('the unquantised graph matches PyTorch to 1e-3', () => {
   const gap = gapToReference(exact, reference);

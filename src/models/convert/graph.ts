@@ -73,19 +73,6 @@ export function encodeGraph(plan: Plan, float: FloatType, locations: readonly st
   const readStream = (hidden: string, weight: string): string =>
     range.narrow(normalise(hidden, g.stored(gainOf(weight))));
 
-  /** Scores stay inside the attention kernel, but none exceeds a query's length times a key's, over √headDim. */
-  function boundScores(prefix: string, queries: string, keys: string): string {
-    if (headNorms) {
-      // The gains limit those lengths, so the runtime works this out once, as it loads the graph.
-      const peak = (kind: string): string =>
-        g.op('ReduceMax', [g.op('Abs', [g.stored(gainOf(`${prefix}.${kind}_norm`))])]);
-      return g.op('Mul', [g.op('Mul', [peak('q'), peak('k')]), g.scalar(Math.sqrt(headDim), 'float32')]);
-    }
-    const vectors = range.widen(g.reshape(g.op('Concat', [queries, keys], { axis: 2 }), [-1, headDim]));
-    const squares = g.op('ReduceSumSquare', [vectors, g.integers([1])]);
-    return g.op('Div', [squares, g.scalar(Math.sqrt(headDim), 'float32')]);
-  }
-
   // Lengths come from the mask, never from the past: one preallocated buffer may be both past and present.
   const length = g.op('Shape', ['attention_mask'], { start: 1 });
   const lastPosition = g.cast(g.op('Sub', [length, g.integers(1)]), 'int32');
@@ -98,7 +85,7 @@ export function encodeGraph(plan: Plan, float: FloatType, locations: readonly st
       const projected = project(input, `${prefix}.${kind}_proj`);
       if (!headNorms) return projected;
       const normalised = normalise(g.reshape(projected, [1, -1, headDim]), g.floats(gainOf(`${prefix}.${kind}_norm`)));
-      return g.reshape(normalised, [1, -1, count * headDim]);
+      return range.watch(g.reshape(normalised, [1, -1, count * headDim]));
     };
     const cache = (stem: string, ports: 'inputs' | 'outputs'): string[] =>
       ['key', 'value'].map((kind) => {
@@ -106,11 +93,9 @@ export function encodeGraph(plan: Plan, float: FloatType, locations: readonly st
         g.graph[ports].push({ name, type: float, shape: [1, kvHeads, `${stem}_length`, headDim] });
         return name;
       });
-    const [queries, keys] = [rotatable('q', heads), rotatable('k', kvHeads)];
-    const fresh = [queries, keys, project(input, `${prefix}.v_proj`)];
-    // Here, all that is watched still has the same positions.
+    const fresh = [rotatable('q', heads), rotatable('k', kvHeads), project(input, `${prefix}.v_proj`)];
+    // Here all that is watched has the same positions. Attention itself works out its scores in 32 bits.
     range.measure();
-    if (range.active) range.bound(boundScores(prefix, queries, keys));
     return g.op(
       'GroupQueryAttention',
       [...fresh, ...cache('past_key_values', 'inputs'), ...positions],

@@ -11,27 +11,27 @@ export class HalfRange {
   readonly #g: GraphBuilder;
   readonly #peaks: string[] = [];
   #watched: string[] = [];
-  readonly active: boolean;
+  readonly #active: boolean;
 
   constructor(g: GraphBuilder) {
     this.#g = g;
-    this.active = g.float === 'float16';
+    this.#active = g.float === 'float16';
   }
 
   /** From the activations' type to 32 bits, times `factor`. */
   widen(value: string, factor = 1): string {
-    if (!this.active) return value;
+    if (!this.#active) return value;
     const wide = this.#g.cast(value, 'float32');
     return factor === 1 ? wide : this.#g.op('Mul', [wide, this.#g.scalar(factor, 'float32')]);
   }
 
   narrow(value: string): string {
-    return this.active ? this.watch(this.#g.cast(value, 'float16')) : value;
+    return this.#active ? this.watch(this.#g.cast(value, 'float16')) : value;
   }
 
   /** The inverse of `widen`'s `factor`. */
   shrink(value: string, factor: number): string {
-    return this.active ? this.#g.op('Mul', [value, this.#g.scalar(1 / factor)]) : value;
+    return this.#active ? this.#g.op('Mul', [value, this.#g.scalar(1 / factor)]) : value;
   }
 
   /** Has the next `measure` look at `value`, which is [1, positions, any]. */
@@ -43,24 +43,19 @@ export class HalfRange {
   /** Notes the peak of all that is watched in one go, since each node costs a GPU a dispatch. Positions must match. */
   measure(): void {
     const g = this.#g;
-    if (this.active) {
+    if (this.#active) {
       const sizes = g.op('Abs', [g.op('Concat', this.#watched, { axis: 2 })]);
-      this.bound(g.cast(g.op('ReduceMax', [sizes, g.integers([2])]), 'float32'));
+      this.#peaks.push(g.op('ReduceMax', [sizes, g.integers([2])]));
     }
     this.#watched = [];
   }
 
-  /** `sizes` are 32-bit bounds on some half-precision values. */
-  bound(sizes: string): void {
-    this.#peaks.push(this.#g.reshape(sizes, [-1]));
-  }
-
   /** Gives `logits`, or NaN for each of them if anything in this run reached the limit. */
   vouchFor(logits: string): string {
-    if (!this.active) return logits;
+    if (!this.#active) return logits;
     const g = this.#g;
     this.measure();
-    const peak = g.op('ReduceMax', [g.op('Concat', this.#peaks, { axis: 0 })]);
-    return g.op('Where', [g.op('Less', [peak, g.scalar(LIMIT, 'float32')]), logits, g.scalar(Number.NaN, 'float32')]);
+    const peak = g.op('ReduceMax', [g.op('Concat', this.#peaks, { axis: 1 })]);
+    return g.op('Where', [g.op('Less', [peak, g.scalar(LIMIT)]), logits, g.scalar(Number.NaN, 'float32')]);
   }
 }
