@@ -1,4 +1,5 @@
 // One whole run: loading, the workload and, at an endpoint, the network and the load test.
+import { sleep } from '../common/deadline.js';
 import { chooseModel, type ModelChoice, type ModelOptions } from '../engines/choose.js';
 import type { Endpoint } from '../engines/endpoint.js';
 import type { LoadProgress } from '../engines/engine.js';
@@ -35,6 +36,8 @@ export async function bench(options: BenchOptions): Promise<BenchResult> {
   const { model: choice, modelOptions = {}, layout = 'trained', system, signal } = options;
   const workload = workloadOf(options);
   const model = chooseModel(choice, modelOptions);
+  // In a task of its own, so that the benchmark's own start is not counted against the gate.
+  await sleep(0);
   const endWatch = watchLongTasks();
   try {
     const load = isEndpoint(choice)

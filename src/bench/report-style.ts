@@ -16,10 +16,10 @@ export const REPORT_STYLE = `
   & figcaption { margin-bottom: 12px; font-weight: 600 }
   & figcaption small { display: block }
   & h4 { margin: 10px 0 2px; font-size: 0.78rem }
-  & .bar { display: grid; grid-template-columns: 30% 1fr 4em; align-items: center; gap: 8px; font-size: 0.78rem; padding: 2px 0 }
+  & .bar { display: grid; grid-template-columns: minmax(5rem, 22%) 1fr 4.5em; align-items: center; gap: 8px; font-size: 0.78rem; padding: 2px 0 }
   & .bar svg { width: 100%; height: 14px; fill: var(--tone) }
   & .bar rect { height: 14px; rx: 2px }
-  & .bar b { text-align: right }
+  & .bar b { text-align: right; white-space: nowrap }
   & .plot { display: grid; grid-template-columns: auto 1fr; gap: 6px 8px }
   & .plot svg { width: 100%; height: 180px; overflow: visible }
   & .y { display: flex; flex-direction: column; justify-content: space-between; margin-block: -0.7em; text-align: right }

@@ -23,8 +23,10 @@ export function time(ms: number): string {
   return `${(ms / 1000).toFixed(ms < 9995 ? 2 : 1)} s`;
 }
 
-const bytes = (size: number): string =>
-  size >= 1e9 ? `${(size / 1e9).toFixed(1)} GB` : `${(size / 1e6).toFixed(size < 1e7 ? 1 : 0)} MB`;
+function bytes(size: number): string {
+  if (size >= 1e9) return `${(size / 1e9).toFixed(1)} GB`;
+  return size >= 1e6 ? `${Math.round(size / 1e6)} MB` : `${Math.ceil(size / 1e3)} kB`;
+}
 
 const pair = (spread: Spread | null | undefined): string | undefined =>
   spread ? `${time(spread.p50)} / ${time(spread.p95)}` : undefined;
@@ -72,7 +74,8 @@ const WORK: Row[] = [
   ['Tokens reused, a call', perCall('reused')],
   ['Thinking time, P50 / P95', ({ summary }) => pair(summary.thinkMs)],
   ...Object.entries(MEMORIES).map(([kind, label]): Row => {
-    return [label, ({ summary }) => [summary.memory[kind as keyof typeof MEMORIES] ?? []].flat().map(bytes)[0]];
+    const key = kind as keyof typeof MEMORIES;
+    return [label, ({ summary: { memory } }) => memory[key] !== undefined && bytes(memory[key])];
   }),
   [
     'Page tasks over 50 ms',

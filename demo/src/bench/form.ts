@@ -10,7 +10,7 @@ import { liveProgress } from './progress.js';
 import type { Plan, Session } from './session.js';
 
 const LAYOUTS = { trained: 'As trained', 'append-only': 'Append-only' };
-const REPLIES = { '': 'Fixed for a stand-in', fixed: 'Fixed', own: 'The model’s own' };
+const REPLIES = { '': 'Automatic', fixed: 'Fixed', own: 'The model’s own' };
 
 function select(label: string, name: string, options: Record<string, string>): TemplateResult {
   const choices = Object.entries(options).map(([value, text]) => html`<option value=${value}>${text}</option>`);

@@ -65,7 +65,7 @@ export class Session {
       const result = await bench({ ...plan, ...setting, signal, onProgress: show, onSample });
       if (wasHidden) result.model.notices.push(WAS_HIDDEN);
       if (result.load) keepRuntime();
-      this.#add(result.endpoint ? 'endpoint' : `this device, ${result.model.device}`, result);
+      this.#add(result.endpoint ? 'endpoint' : `local ${result.model.device}`, result);
       this.activity.set({ stage: 'idle' });
     } catch (error) {
       this.activity.set({ stage: 'idle', ...(signal.aborted ? { stopped: true } : { fault: messageOf(error) }) });
