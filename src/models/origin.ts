@@ -1,6 +1,6 @@
 // What a model ref names.
 import { SeadError } from '../common/errors.js';
-import { isGguf, stemOf } from './gguf/names.js';
+import { firstSplit, isGguf, stemOf } from './gguf/names.js';
 import type { Library, LocalFolder } from './library.js';
 import { MANIFEST } from './manifest.js';
 
@@ -56,7 +56,7 @@ function urlOrigin(ref: string): Origin {
   }
   if (url.username || url.password) throw new SeadError('invalid_options', "A model's URL cannot hold a password.");
   const parts = url.pathname.split('/').filter(Boolean);
-  const file = isGguf(parts.at(-1) ?? '') ? parts.pop() : undefined;
+  const file = isGguf(parts.at(-1) ?? '') ? firstSplit(parts.pop() as string) : undefined;
   if (parts.at(-1) === MANIFEST) parts.pop();
   url.pathname = [...parts, ''].join('/');
   const name = file ? stemOf(file) : (parts.at(-1) ?? url.host);

@@ -159,7 +159,9 @@ describe('from a URL or a path', () => {
     const { gguf: folder } = await tinyTwins({ splitBytes: 100_000 });
     const names = readdirSync(folder).filter((name) => name.endsWith('.gguf'));
     const host = await started(staticHost(folder));
-    const model = await pullModel(`${host.model}${names[1]}?signature=1`, { home: scratch() });
+    const place = { home: scratch() };
+    const model = await pullModel(`${host.model}${names[1]}?signature=1`, place);
+    expect((await verifyModel(host.model + names[0], place)).ok).toBe(true);
     expect(storedBytes(model)).toEqual(names.map((name) => readFileSync(join(folder, name))));
     expect(model.parameters).toBe(readJson(folder, 'sead-model.json').parameters);
     copyFileSync(join(folder, names[0]), join(folder, 'alone.gguf'));

@@ -47,10 +47,11 @@ function readLog(lines: readonly string[]): Omit<Llama, 'wllama'> {
   return { memory, cpuReason: `llama.cpp did not put the model on the GPU${said ? ` (${said.trim()})` : ''}` };
 }
 
-/** wllama only logs these, and its calls then wait for ever or give wrong numbers. */
+/** wllama only logs these. Its calls then wait for ever, give wrong numbers, or fail with no reason. */
 function fatality(logged: unknown): string | undefined {
   if (logged instanceof Event) return `wllama's worker failed: ${(logged as ErrorEvent).message ?? 'it did not start'}`;
-  return /ggml_webgpu: Device (lost|error).*/.exec(messageOf(logged))?.[0];
+  const said = /^ggml_webgpu: Device (lost|error).*|(?<=^\S+\.(c|cpp|h|hpp):\d+: ).*/.exec(messageOf(logged))?.[0];
+  return said && `llama.cpp failed: ${said}`;
 }
 
 export async function startLlama(
@@ -65,15 +66,14 @@ export async function startLlama(
   const failed = new Promise<never>((_, reject) => {
     fail = reject;
   });
-  const note = (line: unknown): void => void (loaded || log.push(messageOf(line)));
-  function error(what: unknown): void {
-    note(what);
+  function note(what: unknown): void {
+    if (!loaded) log.push(messageOf(what));
     const message = fatality(what);
     if (message && loaded) onBroken({ code: 'engine_failed', message });
     else if (message) fail(new SeadError('engine_failed', message));
   }
 
-  const wllama = new Wllama({ default: wasm }, { logger: { debug: note, log: note, warn: note, error } });
+  const wllama = new Wllama({ default: wasm }, { logger: { debug: note, log: note, warn: note, error: note } });
   wllama.setCompat(null);
   const loading = wllama.loadModel(splits, {
     n_ctx: contextTokens,

@@ -19,9 +19,11 @@ export function splitsOf(name: string): string[] {
   return length ? Array.from({ length }, (_, index) => splitName(stemOf(name), index, length)) : [name];
 }
 
+export const firstSplit = (name: string): string => splitsOf(name)[0] as string;
+
 /** The file of a repository that has `quantization`. Without a wish, Q4_K_M or the only model there. */
 export function pickFile(repository: string, names: readonly string[], quantization: string | undefined): string {
-  const models = names.filter((name) => isGguf(name) && name === splitsOf(name)[0] && !/mmproj|imatrix\./i.test(name));
+  const models = names.filter((name) => isGguf(name) && name === firstSplit(name) && !/mmproj|imatrix\./i.test(name));
   const wanted = quantization ?? DEFAULT_QUANTIZATION;
   const hasIt = (name: string): boolean => {
     const stem = `.${stemOf(name).toUpperCase()}`;

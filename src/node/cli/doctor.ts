@@ -45,7 +45,8 @@ function adapterLine({ adapter }: DeviceReport): string {
 function modelLine({ model, error }: DeviceReport): string {
   if (!model) return error?.message ?? '';
   const parameters = `${Number((model.parameters / 1e6).toPrecision(3))}M parameters`;
-  const state = model.stored ? 'stored' : `${size(model.downloadBytes)} to download`;
+  const missing = model.downloadBytes > 0 ? `${size(model.downloadBytes)} to download` : 'not yet stored';
+  const state = model.stored ? 'stored' : missing;
   return `${titleOf(model)}, ${parameters}, ${state}`;
 }
 

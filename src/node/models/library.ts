@@ -3,7 +3,7 @@ import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import envPaths from 'env-paths';
 import { SeadError } from '../../common/errors.js';
-import { isGguf, stemOf } from '../../models/gguf/names.js';
+import { firstSplit, isGguf, stemOf } from '../../models/gguf/names.js';
 import { NETWORK } from '../../models/http.js';
 import { PUBLIC_HUB } from '../../models/hub.js';
 import type { Library, LocalFolder } from '../../models/library.js';
@@ -21,12 +21,12 @@ export interface LibraryOptions {
 async function localFolder(ref: string): Promise<LocalFolder | undefined> {
   const given = ref.startsWith('file://') ? fileURLToPath(ref) : ref;
   const stats = await stat(given).catch(() => undefined);
-  const file = isGguf(given) && !stats?.isDirectory() ? basename(given) : undefined;
+  const file = isGguf(given) && !stats?.isDirectory() ? firstSplit(basename(given)) : undefined;
   if (stats?.isFile() && !file) {
     throw new SeadError('invalid_options', `${ref} is a file. Give the model's folder, or a .gguf file.`);
   }
   if (!stats && !file && !isAbsolute(given) && !given.startsWith('.')) return undefined;
-  const path = resolve(given);
+  const path = file ? resolve(dirname(given), file) : resolve(given);
   const [name, directory] = file ? [stemOf(file), dirname(path)] : [basename(path), path];
   return { path, name, file, source: diskSource(directory), folder: diskFolder(directory) };
 }
