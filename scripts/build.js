@@ -5,6 +5,7 @@ import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 import { licencesOf } from './licences.js';
 import { NODE_PLATFORM } from './platform.js';
+import { webllmRuntime } from './webllm-runtime.js';
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 const out = process.argv[2] ?? 'dist';
@@ -53,6 +54,7 @@ const results = await Promise.all([
   }),
   build({ ...browser, entryPoints: { 'sead-worker': 'worker/browser.ts' }, alias: engine('webgpu'), minify: true }),
   build({ ...browser, entryPoints: { 'sead-gguf': 'worker/gguf.ts' }, minify: true }),
+  build({ ...browser, entryPoints: { 'sead-webllm': '@mlc-ai/web-llm' }, plugins: [webllmRuntime], minify: true }),
   build({
     ...node,
     entryPoints: { 'sead-worker': 'worker/node.ts' },

@@ -2,6 +2,7 @@
 import type { Precision } from '../engines/engine.js';
 import { sum } from './bytes.js';
 import { type Format, type Manifest, type ManifestOf, shardPath, type TensorEntry } from './manifest.js';
+import { LIBRARY, TENSOR_CACHE } from './mlc/tensor-cache.js';
 import { invalidModel } from './text.js';
 
 export interface Weights {
@@ -15,8 +16,8 @@ export interface Weights {
 
 /** What the planner has to know of a format's engine. */
 export interface Needs {
-  /** Whether the cache has half precision always, or only with activations that have. The former needs `shader-f16`. */
-  halfCache: 'always' | 'with activations';
+  /** What decides whether the cache has half precision, which on a GPU needs `shader-f16`. */
+  halfCache: 'always' | 'with activations' | 'as converted';
   /** How many times the cache is in memory on WebAssembly. Zero if the engine does not run there. */
   wasmCaches: number;
 }
@@ -57,6 +58,16 @@ export const FORMATS: { [F in Format]: Traits<ManifestOf<F>> } = {
       precisions: [quantization as Precision],
     }),
     needs: { halfCache: 'always', wasmCaches: 1 },
+  },
+  mlc: {
+    paths: () => [LIBRARY, TENSOR_CACHE],
+    weights: ({ weightBytes, largestTensorBytes, precision }) => ({
+      weightBytes,
+      largestTensorBytes,
+      quantized: true,
+      precisions: [precision],
+    }),
+    needs: { halfCache: 'as converted', wasmCaches: 0 },
   },
 };
 

@@ -80,7 +80,16 @@ const gguf = z.object({
   splits: z.array(z.array(relativePath).check(z.minLength(1))).check(z.minLength(1)),
 });
 
-const manifest = z.discriminatedUnion('format', [onnx, gguf]);
+const mlc = z.object({
+  ...common,
+  format: z.literal('mlc'),
+  /** The one that its library was compiled for. */
+  precision: z.enum(['q4f16', 'q4']),
+  weightBytes: count,
+  largestTensorBytes: count,
+});
+
+const manifest = z.discriminatedUnion('format', [onnx, gguf, mlc]);
 
 export type Architecture = z.infer<typeof architecture>;
 export type FileEntry = z.infer<typeof fileEntry>;

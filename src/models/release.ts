@@ -2,8 +2,9 @@
 import { SeadError } from '../common/errors.js';
 import type { LoadOptions } from '../engines/engine.js';
 import { digest, sum } from './bytes.js';
-import { inspectCheckpoint } from './convert/checkpoint.js';
+import { CONFIG, inspectCheckpoint } from './convert/checkpoint.js';
 import { convert, graphsOf, type Identity } from './convert/convert.js';
+import { type Decoder, parseDecoder } from './convert/decoder.js';
 import { readJournal } from './convert/journal.js';
 import { planConversion } from './convert/plan.js';
 import { ASSET_PATHS, readAssets, TOKENIZER_SOURCES } from './convert/tokenizer.js';
@@ -26,7 +27,7 @@ import {
 } from './manifest.js';
 import type { Origin } from './origin.js';
 import { Absent, readSmall, type Source, unlessAbsent } from './source.js';
-import { encodeJson, encodeText } from './text.js';
+import { decodeJson, encodeJson, encodeText } from './text.js';
 
 /** What can be known of a model without its weights. */
 export interface ModelFacts extends Weights {
@@ -45,6 +46,8 @@ export interface Release {
   facts: ModelFacts;
   /** The files that `build` writes, shards of a conversion aside. */
   paths: string[];
+  /** Its network, where it has a config.json. */
+  decoder?(signal?: AbortSignal): Promise<Decoder>;
   /** The bytes still to fetch and still to store, given what `folder` holds. */
   remaining(folder: Folder, previous?: Copy): Promise<{ fetch: number; store: number }>;
   /** Completes or mends `folder`, but for the manifest that it gives. */
@@ -63,6 +66,7 @@ export async function convertedRelease(source: Source, manifest: Manifest): Prom
     version: await versionOf(manifest),
     facts: factsOf(manifest),
     paths: Object.keys(manifest.files),
+    decoder: async (signal) => parseDecoder(decodeJson(await readSmall(source, CONFIG, signal), CONFIG), CONFIG),
     async remaining(folder, previous) {
       const fetch = source.remote ? await missingBytes(manifest, folder, previous) : 0;
       return { fetch, store: await missingBytes(manifest, folder) };
@@ -111,6 +115,7 @@ async function checkpointRelease(
     version: await versionOf([FORMAT_VERSION, checkpoint.config, stamps, plan.tensors]),
     facts,
     paths: [...ASSET_PATHS, ...Object.values(graphsOf(plan)), ...(origin.promptDataset ? [PROMPT] : [])],
+    decoder: async () => checkpoint.decoder,
     async remaining(folder) {
       const finished = (await readJournal(folder)).length;
       const fetch = source.remote ? sum(plan.shards.slice(finished).map(({ start, end }) => end - start)) : 0;

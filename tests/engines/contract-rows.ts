@@ -3,6 +3,7 @@ import { readFile } from 'node:fs/promises';
 import { json } from 'node:stream/consumers';
 import { setTimeout } from 'node:timers/promises';
 import { loadModel } from '../../dist/node/index.js';
+import { convertModel } from '../../src/node/models/convert-model.js';
 import { launchBrowser } from '../support/browser.js';
 import { sseChunk } from '../support/scripted-endpoint.js';
 import { serve } from '../support/server.js';
@@ -55,6 +56,14 @@ async function atEndpoint() {
   return { run, prompts, close: () => Promise.all([close(), server.close()]) };
 }
 
+/** A model library compiled for the tiny model. None can be had from a package. */
+const library = process.env.SEAD_MLC_LIBRARY;
+
+async function onWebllm({ onnx }) {
+  const { directory } = await convertModel(onnx, { out: `${onnx}-mlc`, to: 'mlc', library });
+  return inChromium(directory, { device: 'webgpu' });
+}
+
 /** `local` rows run a real model, of random weights. `open` takes its folder in each format. */
 export const ROWS = [
   { name: 'transformers in Node', engine: 'transformers', local: true, open: ({ onnx }) => inNode(onnx) },
@@ -65,6 +74,13 @@ export const ROWS = [
     open: ({ onnx }) => inChromium(onnx, { device: 'wasm' }),
   },
   { name: 'GGUF in Chromium', engine: 'gguf', local: true, open: ({ gguf }) => inChromium(gguf, { device: 'wasm' }) },
+  {
+    name: 'WebLLM in Chromium (needs SEAD_MLC_LIBRARY)',
+    engine: 'webllm',
+    local: true,
+    open: onWebllm,
+    skip: !library,
+  },
   { name: 'an endpoint', engine: 'endpoint', local: false, open: atEndpoint },
 ];
 

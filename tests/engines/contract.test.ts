@@ -14,7 +14,7 @@ const SCHEMA = {
 
 const promptTokens = ({ tokens }) => tokens.computed + tokens.reused;
 
-describe.each(ROWS)('$name', ({ engine, local, open }) => {
+function contract({ engine, local, open }) {
   let opened: Awaited<ReturnType<typeof open>>;
   beforeAll(async () => {
     opened = await open(folders);
@@ -24,7 +24,8 @@ describe.each(ROWS)('$name', ({ engine, local, open }) => {
 
   test('says what it is', async () => {
     const info = await opened.run(({ info }) => info);
-    expect(info).toMatchObject({ engine, standIn: true, contextTokens: CONTEXT_TOKENS, notices: [] });
+    expect(info).toMatchObject({ engine, standIn: true, contextTokens: CONTEXT_TOKENS });
+    expect(info.notices).toEqual(info.adapter?.software ? [expect.stringContaining('is software')] : []);
   });
 
   test('streams a reply, and ends it at maxTokens', async () => {
@@ -114,4 +115,6 @@ describe.each(ROWS)('$name', ({ engine, local, open }) => {
     expect(await opened.run(({ alive }) => alive)).toBe(false);
     expect(await reply()).toMatchObject({ error: 'aborted', chunks: [] });
   });
-});
+}
+
+for (const row of ROWS) describe.skipIf(row.skip)(row.name, () => contract(row));

@@ -6,6 +6,7 @@ import { join, resolve } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { build } from 'esbuild';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
+import { mockMlcModel, ropeKernel } from '../models/mlc-library.js';
 import { launchBrowser } from '../support/browser.js';
 import { folderWith, run } from '../support/cli.js';
 import { serve } from '../support/server.js';
@@ -39,7 +40,8 @@ const APP = {
     const result = await gate.conversation().guard({ share: () => 'shared' }).share({ id: 7 });
     const judged = verdict;
     const { info } = await loadModel('./gguf/model.gguf', { device: 'wasm' });
-    globalThis.outcome = { refused: isRefusal(result), verdict: judged, gguf: info };`,
+    const mlc = await loadModel('./mlc/').catch(({ message }) => message);
+    globalThis.outcome = { refused: isRefusal(result), verdict: judged, gguf: info, mlc };`,
 };
 
 let [model, source, tarball, app] = [];
@@ -55,6 +57,7 @@ beforeAll(async () => {
   await must(app, 'npm', 'install', tarball, 'vite@8', 'vite7@npm:vite@7');
   await cp(model, join(app, 'public/model'), { recursive: true });
   await cp((await tinyTwins()).gguf, join(app, 'public/gguf'), { recursive: true });
+  await cp(await mockMlcModel({}, { kernels: ropeKernel(1e6) }), join(app, 'public/mlc'), { recursive: true });
 });
 
 async function expectCheckToRun(cwd) {
@@ -69,11 +72,13 @@ async function expectPageToGate(url) {
   onTestFinished(() => browser.close());
   const page = await browser.newPage();
   await page.goto(url);
-  const { refused, verdict, gguf } = await (
+  const { refused, verdict, gguf, mlc } = await (
     await page.waitForFunction('globalThis.outcome', null, { timeout: 120_000 })
   ).jsonValue();
   expect(verdict, verdict.rationale).toMatchObject({ decidedBy: 'model', allowed: !refused });
   expect(gguf.engine).toBe('gguf');
+  // The library is read only once WebLLM's runtime has been found.
+  expect(mlc).toContain('rope theta');
 }
 
 test('from the tarball, sead check runs a local model on the announced fallback', () => expectCheckToRun(app));

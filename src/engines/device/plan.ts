@@ -42,12 +42,18 @@ const gigabytes = (bytes: number): string => `${(bytes / 1e9).toFixed(1)} GB`;
 
 const needsOf = (model: ModelFacts): Needs => FORMATS[formatOf(model)].needs;
 
+/** The model cannot do without half precision. */
+function isAlwaysHalf(model: ModelFacts): boolean {
+  const { halfCache } = needsOf(model);
+  return halfCache === 'always' || (halfCache === 'as converted' && model.precisions.includes('q4f16'));
+}
+
 function layout(device: Device, model: ModelFacts, machine: Machine, request: Wishes): Plan {
   const asked = request.contextTokens;
   const { layers, kvHeads, headDim, maxPositions } = model.architecture;
   const half = device === 'webgpu' && model.quantized && request.precision !== 'q4' && machine.adapter?.shaderF16;
-  const isFixed = needsOf(model).halfCache === 'always';
-  const bytesPerToken = 2 * layers * kvHeads * headDim * (half || isFixed ? 2 : 4);
+  const isFixed = needsOf(model).halfCache !== 'with activations';
+  const bytesPerToken = 2 * layers * kvHeads * headDim * ((isFixed ? isAlwaysHalf(model) : half) ? 2 : 4);
   const affordable = Math.max(4, Math.floor((BROWSER_MEMORY_BUDGET - model.weightBytes) / bytesPerToken / 1024)) * 1024;
   const wanted = asked ?? DEFAULT_CONTEXT;
   const contextTokens = Math.min(
@@ -69,15 +75,18 @@ function layout(device: Device, model: ModelFacts, machine: Machine, request: Wi
 /** Why `plan` cannot work. An owner who names a device has accepted its speed. */
 function obstacle(plan: Plan, model: ModelFacts, machine: Machine, request: Wishes): string | undefined {
   const named = request.device !== 'auto';
-  const { halfCache, wasmCaches } = needsOf(model);
+  const { wasmCaches } = needsOf(model);
   const { adapter, memoryBytes = Infinity } = machine;
   const cacheBytes = plan.memoryBytes - model.weightBytes;
+  if (plan.device !== 'webgpu' && wasmCaches === 0) {
+    return `this format runs only on WebGPU${machine.platform === 'node' ? ' (with the command, add --browser)' : ''}`;
+  }
   if (plan.device === 'native' && machine.nativeFault) return machine.nativeFault;
   if (plan.device === 'webgpu') {
     if (!adapter) return machine.platform === 'node' ? 'WebGPU is used only in a browser' : 'there is no WebGPU';
     if (machine.gpuFault) return machine.gpuFault;
-    if (halfCache === 'always' && !adapter.shaderF16) return 'the GPU lacks shader-f16, which this format needs';
-    if (halfCache === 'always' && request.precision === 'q4') return 'on a GPU this format needs half precision';
+    if (isAlwaysHalf(model) && !adapter.shaderF16) return 'the GPU lacks shader-f16, which this format needs';
+    if (isAlwaysHalf(model) && request.precision === 'q4') return 'on a GPU this format needs half precision';
     if (adapter.software && !named && model.parameters > MAX_PARAMETERS.software) {
       return `the WebGPU adapter (${adapter.name}) is software, and too slow for this model`;
     }
@@ -87,7 +96,6 @@ function obstacle(plan: Plan, model: ModelFacts, machine: Machine, request: Wish
     }
   }
   if (plan.device === 'wasm') {
-    if (wasmCaches === 0) return 'this format runs only on WebGPU';
     if (!named && model.parameters > MAX_PARAMETERS.wasm) return 'WebAssembly is too slow for a model of this size';
     if (model.weightBytes + wasmCaches * cacheBytes > WASM_HEAP_BYTES)
       return "it does not fit WebAssembly's 4 GiB of memory";

@@ -1,11 +1,11 @@
 // A model library with its weights and cache on the GPU. WebLLM's chat API would start afresh for each conversation,
 // so its runtime is called directly, as that API does inside.
 import type { ModelFiles } from '../../models/files.js';
-import type { Manifest } from '../../models/manifest.js';
+import type { ManifestOf } from '../../models/manifest.js';
 import type { ModelLibrary } from '../../models/mlc/model-library.js';
 import { mendKernels } from './merge-race.js';
 import { type Handle, type Instance, lasting, type Tensor, type Tvm, type VirtualMachine } from './tvm.js';
-import { uploadWeights } from './weights.js';
+import { shardsFor, uploadWeights } from './weights.js';
 
 const SEQUENCE = 0;
 /** The cache's kernels are compiled for this many tokens to a page. */
@@ -20,6 +20,7 @@ export class Session {
 
   private constructor(
     readonly limits: Pick<ModelLibrary, 'maxBatch' | 'maxRows'>,
+    private readonly gpu: GPUDevice,
     private readonly instance: Instance,
     private readonly machine: VirtualMachine,
     private readonly weights: Handle,
@@ -30,15 +31,16 @@ export class Session {
     tvm: Tvm,
     gpu: GPUDevice,
     library: ModelLibrary,
-    files: ModelFiles<Manifest>,
+    files: ModelFiles<ManifestOf<'mlc'>>,
     capacity: number,
   ): Promise<Session> {
+    const shards = await shardsFor(library, files);
     const instance = await tvm.instantiate(library.bytes, tvm.createPolyfillWASI());
     instance.setDeviceLostAutoDispose(false);
     mendKernels(gpu);
     instance.initWebGPU(gpu);
     const machine = lasting(instance, () => instance.createVirtualMachine(instance.webgpu()));
-    const weights = await uploadWeights(instance, library, files);
+    const weights = await uploadWeights(instance, library, shards, files);
     await instance.asyncLoadWebGPUPipelines(machine.getInternalModule());
     const { maxBatch, maxRows } = library;
     // One sequence, and no sliding window.
@@ -46,7 +48,7 @@ export class Session {
     const cache = lasting(instance, () =>
       machine.getFunction<Handle>('create_tir_paged_kv_cache')(...sizes.map((size) => instance.makeShapeTuple([size]))),
     );
-    const session = new Session({ maxBatch, maxRows }, instance, machine, weights, cache);
+    const session = new Session({ maxBatch, maxRows }, gpu, instance, machine, weights, cache);
     instance.withNewScope(() => session.#tellCache('add_sequence', instance.scalar(SEQUENCE, 'int64')));
     await instance.webgpu().sync();
     return session;
@@ -54,26 +56,32 @@ export class Session {
 
   /** Puts `fresh` after the first `kept` tokens of the cache, and gives the logits of its last `rows` positions. */
   async run(kept: number, fresh: readonly number[], rows: number): Promise<Float32Array> {
-    const { instance } = this;
-    const copy = lasting(instance, () => {
-      this.#tellCache('popn', instance.scalar(SEQUENCE, 'int64'), instance.scalar(this.#length - kept, 'int32'));
-      this.#tellCache('begin_forward', instance.makeShapeTuple([SEQUENCE]), instance.makeShapeTuple([fresh.length]));
-      const logits = this.#forward(fresh, rows).get(0);
-      this.#tellCache('end_forward');
-      this.#length = kept + fresh.length;
-      return instance.empty(logits.shape, 'float32', instance.cpu()).copyFrom(logits);
-    });
     try {
-      await instance.webgpu().sync();
-      return copy.toArray();
-    } finally {
-      copy.dispose();
+      const logits = lasting(this.instance, () => this.#submit(kept, fresh, rows));
+      await this.instance.webgpu().sync();
+      const values = logits.toArray();
+      logits.dispose();
+      return values;
+    } catch (error) {
+      // The library cannot recover from a failure. With its GPU lost, the next call loads the model again.
+      this.gpu.destroy();
+      throw error;
     }
   }
 
-  /** Also destroys the GPU device. */
   close(): void {
-    this.instance.dispose();
+    this.gpu.destroy();
+  }
+
+  /** Gives the tensor on the CPU in which the logits will arrive. */
+  #submit(kept: number, fresh: readonly number[], rows: number): Tensor {
+    const { instance } = this;
+    this.#tellCache('popn', instance.scalar(SEQUENCE, 'int64'), instance.scalar(this.#length - kept, 'int32'));
+    this.#tellCache('begin_forward', instance.makeShapeTuple([SEQUENCE]), instance.makeShapeTuple([fresh.length]));
+    const logits = this.#forward(fresh, rows).get(0);
+    this.#tellCache('end_forward');
+    this.#length = kept + fresh.length;
+    return instance.empty(logits.shape, 'float32', instance.cpu()).copyFrom(logits);
   }
 
   #forward(tokens: readonly number[], rows: number): Outputs {

@@ -27,7 +27,7 @@ export interface VirtualMachine extends Handle {
 }
 
 /** One running model library. */
-export interface Instance extends Handle {
+export interface Instance {
   initWebGPU(device: GPUDevice): void;
   setDeviceLostAutoDispose(enabled: boolean): void;
   asyncLoadWebGPUPipelines(module: Handle): Promise<void>;
@@ -45,8 +45,6 @@ export interface Instance extends Handle {
 }
 
 export interface Tvm {
-  /** Asks for the limits and features that MLC's kernels need, and throws if the GPU lacks one. */
-  detectGPUDevice(): Promise<{ device: GPUDevice } | undefined>;
   createPolyfillWASI(): unknown;
   instantiate(library: Uint8Array, imports: unknown): Promise<Instance>;
 }

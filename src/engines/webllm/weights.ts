@@ -1,16 +1,14 @@
 import type { ModelFiles } from '../../models/files.js';
-import type { Manifest } from '../../models/manifest.js';
+import type { ManifestOf } from '../../models/manifest.js';
 import type { ModelLibrary } from '../../models/mlc/model-library.js';
-import { LIBRARY, parseTensorCache, TENSOR_CACHE } from '../../models/mlc/tensor-cache.js';
+import { LIBRARY, parseTensorCache, type ShardRecord, TENSOR_CACHE } from '../../models/mlc/tensor-cache.js';
 import { invalidModel } from '../../models/text.js';
 import { type Handle, type Instance, lasting, type Tensor } from './tvm.js';
 
-/** Copies each shard from our store straight to the GPU. Gives the list of parameters that `library` takes. */
-export async function uploadWeights(
-  instance: Instance,
-  library: ModelLibrary,
-  files: ModelFiles<Manifest>,
-): Promise<Handle> {
+type MlcFiles = ModelFiles<ManifestOf<'mlc'>>;
+
+/** Throws unless the shards hold every tensor that `library` takes. */
+export async function shardsFor(library: ModelLibrary, files: MlcFiles): Promise<ShardRecord[]> {
   const shards = parseTensorCache(await files.read(TENSOR_CACHE));
   const stored = shards.flatMap(({ records }) => records);
   for (const { name, dtype, shape } of library.tensors) {
@@ -19,7 +17,16 @@ export async function uploadWeights(
       `${LIBRARY} of ${files.manifest.name} takes ${name} as ${dtype} [${shape}], which its weights lack.`,
     );
   }
+  return shards;
+}
 
+/** Copies each shard from our store straight to the GPU. Gives the list of parameters that `library` takes. */
+export async function uploadWeights(
+  instance: Instance,
+  library: ModelLibrary,
+  shards: ShardRecord[],
+  files: MlcFiles,
+): Promise<Handle> {
   const gpu = instance.webgpu();
   const uploaded = new Map<string, Tensor>();
   for (const { dataPath, records } of shards) {

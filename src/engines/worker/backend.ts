@@ -10,13 +10,18 @@ import { adapterOf, deviceReport } from '../device/report.js';
 import type { Engine } from '../engine.js';
 import { startGguf } from '../gguf/backend.js';
 import { startTransformers } from '../transformers/backend.js';
+import { startWebllm } from '../webllm/backend.js';
 import type { Backend, LoadHooks } from './host.js';
 import type { Launch, Surroundings } from './launch.js';
 import type { LocalRequest } from './protocol.js';
 
 type Starter<M extends Manifest> = (launch: Launch<M>) => Promise<Engine>;
 
-const STARTERS: { [F in Format]: Starter<ManifestOf<F>> } = { onnx: startTransformers, gguf: startGguf };
+const STARTERS: { [F in Format]: Starter<ManifestOf<F>> } = {
+  onnx: startTransformers,
+  gguf: startGguf,
+  mlc: startWebllm,
+};
 
 /** `models/sage` is a hub id, though it may be meant as a folder. */
 async function find(around: Surroundings, { model, hub }: LocalRequest): Promise<FoundModel> {

@@ -27,8 +27,8 @@ export interface LocalRequest {
   hub: string | undefined;
   /** For benchmarks: the library's own `generate` or settings, in place of ours. */
   baseline?: boolean;
-  /** Where the bundler put ONNX Runtime's WebAssembly and its loader. */
-  runtime?: RuntimeFiles;
+  /** Where the bundler put ONNX Runtime's WebAssembly and its loader, and WebLLM's runtime. */
+  runtime?: RuntimeFiles & { webllm?: string };
   /** Where it put wllama's. By default beside the worker. */
   ggufRuntime?: RuntimeFiles;
 }

@@ -26,6 +26,7 @@ export function locate(request: LocalRequest): LocalRequest {
     runtime: {
       wasm: inPackage(new URL('./sead-runtime.wasm', import.meta.url)).href,
       mjs: inPackage(new URL('./sead-runtime.js', import.meta.url)).href,
+      webllm: inPackage(new URL('./sead-webllm.js', import.meta.url)).href,
     },
     ggufRuntime: {
       wasm: inPackage(new URL('./sead-gguf.wasm', import.meta.url)).href,

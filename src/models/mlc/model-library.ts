@@ -37,12 +37,6 @@ export interface ModelLibrary {
 const isQuantization = (name: string): name is Quantization => Object.hasOwn(QUANTIZATIONS, name);
 const typeOf = ({ dtype, shape }: Parameter): string => `${dtype} [${shape.join(', ')}]`;
 
-/** Only Qwen3 with plain rope: a library does not tell how it scales positions. */
-export function checkNetwork({ headNorms, ropeScaling }: Decoder, name: string): void {
-  if (headNorms && !ropeScaling) return;
-  throw invalidModel(`${name} is not a Qwen3 model with plain rope, so WebLLM cannot run it here. Use it as ONNX.`);
-}
-
 /** Throws `model_invalid` unless `bytes` were built for the very network of `decoder`. */
 export function readModelLibrary(bytes: Uint8Array, decoder: Decoder, what: string): ModelLibrary {
   function refuse(why: string): never {

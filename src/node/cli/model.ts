@@ -12,6 +12,7 @@ interface Flags {
   out: string;
   quantize: boolean;
   to?: Format;
+  library?: string;
 }
 
 /** What to print: the data for `--json`, and rows for people. */
@@ -32,8 +33,15 @@ async function pull(ref: string, { prompt }: Flags): Promise<Result> {
   return [model, summaryRows(model)];
 }
 
-async function convert(ref: string, { out, prompt, quantize, to }: Flags): Promise<Result> {
-  const model = await convertModel(ref, { out, promptFile: prompt, quantize, to, onProgress: progressPrinter() });
+async function convert(ref: string, { out, prompt, quantize, to, library }: Flags): Promise<Result> {
+  const model = await convertModel(ref, {
+    out,
+    promptFile: prompt,
+    quantize,
+    to,
+    library,
+    onProgress: progressPrinter(),
+  });
   return [model, summaryRows(model)];
 }
 
@@ -92,6 +100,10 @@ export function addModel(program: Command): void {
   add('convert', 'write a model as a folder that a static host can serve', convert, 'sage-4b')
     .requiredOption('--out <dir>', 'the folder to write')
     .addOption(new Option('--to <format>', 'the format to write (default: onnx)').choices(Object.keys(FORMATS)))
+    .option(
+      '--library <file|url>',
+      "with --to mlc, the compiled model library (default: MLC's prebuilt one for SAGE-4B)",
+    )
     .option(...PROMPT)
     .option('--no-quantize', 'keep 32-bit weights, to compare against');
   add('verify', "check a stored or converted model's files against their hashes", verify, 'sage-4b');

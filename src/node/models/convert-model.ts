@@ -15,6 +15,7 @@ import { decodeText } from '../../models/text.js';
 import { diskFolder, diskSource, freeBytes, storageFailed, unlessMissing } from './disk.js';
 import { nodeLibrary } from './library.js';
 import { withLock } from './lock.js';
+import { mlcWriter } from './mlc-writer.js';
 import { readPromptFile } from './prompt-file.js';
 import type { PullOptions } from './store.js';
 import { type ModelSummary, summarise } from './summary.js';
@@ -29,31 +30,45 @@ export interface ConvertOptions extends PullOptions {
   quantize?: boolean;
   /** By default ONNX, or the format of a model that has one already. */
   to?: Format;
+  /** For MLC: the path or URL of a compiled model library. By default the prebuilt one for SAGE-4B's network. */
+  library?: string;
 }
 
-type Writer = (source: ModelFiles, folder: Folder, options: LoadOptions) => Promise<Manifest>;
+export interface Writer {
+  /** The files that it is known to write. */
+  paths: string[];
+  write(source: ModelFiles, folder: Folder, options: LoadOptions): Promise<Manifest>;
+}
 
 /** Each makes its format from ONNX, which is what safetensors are converted to. */
-const WRITERS: Record<Exclude<Format, 'onnx'>, Writer> = { gguf: writeGguf };
+const WRITERS: Record<Exclude<Format, 'onnx'>, (release: Release, options: ConvertOptions) => Promise<Writer>> = {
+  gguf: async () => ({ paths: [], write: writeGguf }),
+  mlc: mlcWriter,
+};
 
 /** `release` in another format. The ONNX model that it is made from stays in the staging folder. */
-function rewritten(release: Release, to: Format | undefined): Release {
+async function rewritten(release: Release, wishes: ConvertOptions): Promise<Release> {
+  const { to, library } = wishes;
   const { name, format, weightBytes } = release.facts;
+  if (library !== undefined && (to !== 'mlc' || format === 'mlc')) {
+    throw new SeadError('invalid_options', '--library goes with --to mlc, and a model that is not MLC already.');
+  }
   if (to === undefined || to === format) return release;
   if (to === 'onnx' || format !== 'onnx') {
     throw new SeadError('invalid_options', `${name} is ${format}, and cannot become ${to}. Convert its safetensors.`);
   }
+  const writer = await WRITERS[to](release, wishes);
   const inner = ({ directory = '' }: Folder): Folder => diskFolder(join(directory, '.onnx'));
   return {
     ...release,
-    paths: release.paths.filter((path) => path === PROMPT),
+    paths: [...writer.paths, ...release.paths.filter((path) => path === PROMPT)],
     async remaining(folder) {
       const { fetch, store } = await release.remaining(inner(folder));
       return { fetch, store: store + weightBytes };
     },
     async build(folder, options) {
       const onnx = (await release.build(inner(folder), options)) as ManifestOf<'onnx'>;
-      return WRITERS[to](modelFiles(onnx, inner(folder)), folder, options);
+      return writer.write(modelFiles(onnx, inner(folder)), folder, options);
     },
   };
 }
@@ -118,7 +133,7 @@ export async function convertModel(ref: string, options: ConvertOptions): Promis
   if (!options.out) throw new SeadError('invalid_options', 'Converting needs a folder to write to.');
   const out = resolve(options.out);
   const prompt = await readPromptFile(options.promptFile);
-  const release = rewritten(await cheapestRelease(ref, nodeLibrary(options), options), options.to);
+  const release = await rewritten(await cheapestRelease(ref, nodeLibrary(options), options), options);
   return withLock(join(out, `${STAGING}.lock`), options.signal, async (signal) => {
     await refuseCollisions(out, [...release.paths, ...(prompt ? [PROMPT] : [])], await ownedPaths(out, prompt));
     await clearStaging(out, [release.version, IN_TRANSIT]);

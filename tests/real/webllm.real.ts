@@ -1,0 +1,148 @@
+// The WebLLM engine on a compiled library. SEAD_MLC_LIBRARY names one for the tiny Qwen3 of tiny-model.ts.
+// A q4f16_1 one needs shader-f16: a GPU, or SEAD_CHROMIUM set to what scripts/lavapipe-chromium.sh makes.
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import ort from 'onnxruntime-node';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { createGate, loadModel } from '../../dist/node/index.js';
+import { Decoder } from '../../src/engines/transformers/decoder.js';
+import { startRuntime } from '../../src/engines/transformers/runtime.js';
+import { modelFiles } from '../../src/models/files.js';
+import { entryOf } from '../../src/models/folder.js';
+import { diskFolder } from '../../src/node/models/disk.js';
+import { convertModel } from '../../src/node/models/index.js';
+import { ask } from '../engines/contract-rows.js';
+import { converted, editJson, readJson, scratch } from '../models/scratch.js';
+import { bundle, launchBrowser } from '../support/browser.js';
+import { staticHost } from '../support/static.js';
+
+const library = process.env.SEAD_MLC_LIBRARY;
+
+/** Leaves the head of an ONNX model the 4 of its 8 bits that MLC has, so that both hold the same weights. */
+async function dropFinePlane(folder): Promise<void> {
+  const { shards, tensors } = readJson(folder, 'sead-model.json');
+  for (const { shard, offset, size } of tensors.filter(({ name }) => name.endsWith('.fine_scales'))) {
+    const path = `onnx/${shards[shard]}`;
+    const bytes = readFileSync(join(folder, path)).fill(0, offset, offset + size);
+    writeFileSync(join(folder, path), bytes);
+    const entry = await entryOf(bytes);
+    editJson(join(folder, 'sead-model.json'), ({ files }) => Object.assign(files, { [path]: entry }));
+  }
+}
+
+const OPEN_NETWORK = `
+  import { requestGpu } from './src/engines/webllm/gpu.js';
+  import { MlcNetwork } from './src/engines/webllm/network.js';
+  import { Session } from './src/engines/webllm/session.js';
+  import { parseDecoder } from './src/models/convert/decoder.js';
+  import { readModelLibrary } from './src/models/mlc/model-library.js';
+
+  const tvm = (await import(location.origin + '/sead/sead-webllm.js')).default;
+  const read = async (path) => new Uint8Array(await (await fetch('/mlc/' + path)).arrayBuffer());
+  const decoder = parseDecoder(await (await fetch('/mlc/config.json')).json(), 'config');
+  const library = readModelLibrary(await read('library.wasm'), decoder, 'library');
+  const device = await requestGpu(library.quantization === 'q4f16_1');
+  globalThis.network = new MlcNetwork(await Session.open(tvm, device, library, { read }, 384), 128);`;
+
+describe.skipIf(!library)('with a library for the tiny model', () => {
+  let [onnx, half, site, browser] = [];
+  beforeAll(async () => {
+    onnx = await converted();
+    const out = scratch();
+    half = (await convertModel(onnx, { out, to: 'mlc', library })).precisions.includes('q4f16');
+    await dropFinePlane(onnx);
+    site = await staticHost({
+      '/sead/': 'dist/browser',
+      '/mlc/resolve/main/': out,
+      '/mlc/': out,
+      '/webllm/': 'node_modules/@mlc-ai/web-llm/lib',
+      '/network.js': { text: await bundle(OPEN_NETWORK) },
+    });
+    browser = await launchBrowser();
+  });
+  afterAll(() => Promise.all([browser?.close(), site?.close()]));
+
+  async function openPage() {
+    const page = await browser.newPage();
+    onTestFinished(() => page.close());
+    await page.goto(site.url);
+    return page;
+  }
+
+  test('cached, rewound and drafted prompts give the logits of ONNX Runtime on the CPU', async () => {
+    const files = modelFiles(readJson(onnx, 'sead-model.json'), diskFolder(onnx));
+    const target = { device: 'native', precision: 'q4' };
+    const cpu = await Decoder.open(await startRuntime(ort), files, target, { capacity: 384, batch: 384 });
+    const page = await openPage();
+    await page.evaluate(`import('/network.js').then(() => {})`);
+    const run = (length, step) => Array.from({ length }, (_, at) => (at * step + 5) % 2039);
+    const prompts = [
+      [run(300, 7), 1],
+      [run(301, 7), 1],
+      [run(320, 7), 6],
+      [[...run(270, 7), ...run(40, 11)], 32],
+      [run(3, 13), 1],
+    ];
+    let largest = 0;
+    for (const [tokens, rows] of prompts) {
+      const expected = [];
+      for (let end = tokens.length - rows + 1; end <= tokens.length; end++) {
+        expected.push(...(await cpu.logitsAfter(tokens.slice(0, end))));
+      }
+      const actual = await page.evaluate(`network.logitsAfter([${tokens}], { rows: ${rows} }).then((row) => [...row])`);
+      expect(actual).toHaveLength(expected.length);
+      largest = expected.reduce((gap, logit, at) => Math.max(gap, Math.abs(logit - actual[at])), largest);
+    }
+    console.log(`Largest gap in the logits: ${largest.toExponential(1)}`);
+    expect(largest).toBeLessThan(half ? 0.2 : 0.02);
+  });
+
+  test("a gate writes ONNX's reply from a kept prefix, keeps no second copy, and reports a lost GPU", async () => {
+    const limits = { maxSteps: 1, maxTokensPerStep: 64, timeoutMs: 900_000 };
+    const call = { tool: 'share', arguments: { id: 7 } };
+    const native = await createGate({ model: onnx, ...limits });
+    const { decision, rationale } = await native.conversation().check(call, { waitForRationale: true });
+    await native.close();
+
+    const page = await openPage();
+    const body = `const { requestDevice } = GPUAdapter.prototype;
+      GPUAdapter.prototype.requestDevice = async function (wanted) {
+        return (globalThis.device = await requestDevice.call(this, wanted));
+      };${readFileSync('dist/browser/sead-worker.js', 'utf8')}`;
+    await page.context().route('**/sead-worker.js', (route) => route.fulfill({ contentType: 'text/javascript', body }));
+    await page.evaluate(`import('/sead/index.js').then(async ({ createGate }) => {
+      const gate = await createGate(${JSON.stringify({ model: '/mlc/', ...limits })});
+      globalThis.judge = () => gate.conversation().check(${JSON.stringify(call)}, { waitForRationale: true });
+      await gate.load();
+    })`);
+    const verdict = await page.evaluate('judge()');
+    expect(verdict).toMatchObject({ decision, rationale, model: { engine: 'webllm', device: 'webgpu' } });
+    expect(verdict.tokens.reused).toBeGreaterThan(256);
+    expect(await page.evaluate('Promise.all([caches.keys(), indexedDB.databases()]).then(JSON.stringify)')).not.toMatch(
+      /webllm|tvmjs/,
+    );
+
+    await page.evaluate('void (globalThis.pending = judge())');
+    await page.workers()[0].evaluate('device.destroy()');
+    expect(await page.evaluate('pending')).toMatchObject({ allowed: false, error: { code: 'engine_failed' } });
+  });
+
+  test("WebLLM's own chat API loads the folder, and writes what the ONNX engine writes", async ({ skip }) => {
+    skip(!half, 'SwiftShader did not get through its sampling kernels in five minutes');
+    const page = await openPage();
+    const messages = [
+      { role: 'system', content: 'Judge the call.' },
+      { role: 'user', content: 'Share the file.' },
+    ];
+    const reply = await page.evaluate(`import('/webllm/index.js').then(async ({ CreateMLCEngine }) => {
+      const record = { model_id: 'tiny', model: '${site.url}/mlc/', model_lib: '${site.url}/mlc/library.wasm' };
+      const engine = await CreateMLCEngine('tiny', { appConfig: { model_list: [record] } });
+      const { choices } = await engine.chat.completions.create({ messages: ${JSON.stringify(messages)}, max_tokens: 12 });
+      return choices[0].message.content;
+    })`);
+    const model = await loadModel(onnx);
+    onTestFinished(() => model.close());
+    expect(reply).toBe((await ask(await model.load({}), { messages })).text);
+    expect(reply.length).toBeGreaterThan(12);
+  });
+});
