@@ -50,6 +50,7 @@ test('a page refuses a library that was swapped for a wrong one, and fetches onl
       '/sead/': 'dist/browser',
       '/theta/': await mockMlcModel({}, { kernels: ropeKernel(1e6) }),
       '/types/': await mockMlcModel({}, { quantization: 'q4f16_1' }),
+      '/mock/': await mockMlcModel({}),
       '/half/': await mockMlcModel({ quantization: 'q4f16_1' }),
     }),
   );
@@ -69,5 +70,6 @@ test('a page refuses a library that was swapped for a wrong one, and fetches onl
   expect(await failureOf('/types/')).toMatchObject(
     failure('model_invalid', /float16 \[2048,2\], which its weights lack/),
   );
+  expect(await failureOf('/mock/')).toMatchObject(failure('model_invalid', /not built for this version of WebLLM/));
   expect(new Set(fetched(/webllm|runtime|gguf/))).toEqual(new Set(['/sead/sead-webllm.js']));
 });

@@ -154,7 +154,7 @@ describe('a library', () => {
     ['a layer more', { layers: 3 }, /it takes model\.layers\.2\./],
     ['a layer less', { layers: 1 }, /no place for model\.layers\.1\./],
     ['a head of its own', { tied: false }, /it takes lm_head/],
-    ['no metadata', { metadata: { model_type: undefined } }, /no model library/],
+    ['no metadata', { metadata: { prefill_chunk_size: undefined } }, /no model library/],
   ])('with %s is refused', (_, options, message) => {
     expect(() => read(mockLibrary(options))).toThrow(expect.objectContaining(failure('model_invalid', message)));
   });

@@ -1,8 +1,11 @@
 // A model library with its weights and cache on the GPU. WebLLM's chat API would start afresh for each conversation,
 // so its runtime is called directly, as that API does inside.
+import { messageOf } from '../../common/errors.js';
 import type { ModelFiles } from '../../models/files.js';
 import type { ManifestOf } from '../../models/manifest.js';
 import type { ModelLibrary } from '../../models/mlc/model-library.js';
+import { LIBRARY } from '../../models/mlc/tensor-cache.js';
+import { invalidModel } from '../../models/text.js';
 import { mendKernels } from './merge-race.js';
 import { type Handle, type Instance, lasting, type Tensor, type Tvm, type VirtualMachine } from './tvm.js';
 import { shardsFor, uploadWeights } from './weights.js';
@@ -35,7 +38,9 @@ export class Session {
     capacity: number,
   ): Promise<Session> {
     const shards = await shardsFor(library, files);
-    const instance = await tvm.instantiate(library.bytes, tvm.createPolyfillWASI());
+    const instance = await tvm.instantiate(library.bytes, tvm.createPolyfillWASI()).catch((cause) => {
+      throw invalidModel(`${LIBRARY} was not built for this version of WebLLM: ${messageOf(cause)}`);
+    });
     instance.setDeviceLostAutoDispose(false);
     mendKernels(gpu);
     instance.initWebGPU(gpu);
@@ -90,8 +95,8 @@ export class Session {
       instance.empty([values.length], 'int32', instance.webgpu()).copyFrom(values);
     const embedded = machine.getFunction<Tensor>('embed')(onGpu(tokens), weights);
     const input = embedded.view([1, ...embedded.shape]);
-    if (rows === 1)
-      return machine.getFunction<Outputs>(tokens.length > 1 ? 'prefill' : 'decode')(input, cache, weights);
+    if (tokens.length === 1) return machine.getFunction<Outputs>('decode')(input, cache, weights);
+    if (rows === 1) return machine.getFunction<Outputs>('prefill')(input, cache, weights);
     const positions = Array.from({ length: rows }, (_, row) => tokens.length - rows + row);
     return machine.getFunction<Outputs>('batch_prefill')(input, onGpu(positions), cache, weights);
   }

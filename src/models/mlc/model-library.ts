@@ -1,13 +1,11 @@
 // A model library is a network compiled to WebAssembly and WebGPU kernels. It is read here without being run.
 import * as z from 'zod/mini';
-import { tryParse } from '../../common/json.js';
+import { type Json, tryParse } from '../../common/json.js';
 import { validate } from '../../common/validate.js';
 import type { Decoder } from '../convert/decoder.js';
 import { decodeText, invalidModel } from '../text.js';
 import { type MlcTensor, mlcTensors, QUANTIZATIONS, type Quantization } from './layout.js';
 
-/** The compiler's record of what it built: one line of JSON among the constants. */
-const METADATA = /\{"model_type": "[ -~]*\}/;
 /** The metadata lacks theta, but the rope kernel raises it to a power, and no other kernel has a constant base. */
 const CONSTANT_BASE = /\bpow\((?:vec\d<f32>\()?(\d[\d.]*(?:e[+-]?\d+)?)f,/g;
 
@@ -37,6 +35,12 @@ export interface ModelLibrary {
 const isQuantization = (name: string): name is Quantization => Object.hasOwn(QUANTIZATIONS, name);
 const typeOf = ({ dtype, shape }: Parameter): string => `${dtype} [${shape.join(', ')}]`;
 
+/** The compiler's record of what it built is one line of JSON among the constants. */
+function findMetadata(text: string): Json | undefined {
+  const line = text.match(/[ -~]{64,}/g)?.find((line) => line.includes('"prefill_chunk_size": ')) ?? '';
+  return tryParse(line.slice(line.indexOf('{"'), line.lastIndexOf('}') + 1));
+}
+
 /** Throws `model_invalid` unless `bytes` were built for the very network of `decoder`. */
 export function readModelLibrary(bytes: Uint8Array, decoder: Decoder, what: string): ModelLibrary {
   function refuse(why: string): never {
@@ -44,7 +48,7 @@ export function readModelLibrary(bytes: Uint8Array, decoder: Decoder, what: stri
   }
   if (!WebAssembly.validate(bytes as Uint8Array<ArrayBuffer>)) refuse('is not a whole WebAssembly file');
   const text = decodeText(bytes);
-  const json = tryParse(METADATA.exec(text)?.[0] ?? '') ?? refuse("is no model library: it lacks MLC's metadata");
+  const json = findMetadata(text) ?? refuse("is no model library: it lacks MLC's metadata");
   const { model_type, quantization, params, ...limits } = validate(metadata, json, what, 'model_invalid');
   if (model_type !== 'qwen3') refuse(`was built for the model type "${model_type}", not qwen3`);
   if (!isQuantization(quantization)) refuse(`was built for "${quantization}" weights, not q4f16_1 or q4f32_1`);
