@@ -2,6 +2,7 @@
 export { type BenchOptions, bench } from './bench.js';
 export { latencyChart } from './chart.js';
 export { compare, type Named } from './compare.js';
+export { measureSide } from './ratios.js';
 export { comparisonHtml } from './report.js';
 export { REPORT_STYLE } from './report-style.js';
 export { type BenchResult, readResultFile, type System } from './result.js';

@@ -1,10 +1,12 @@
 // How much sooner the gate has its decision than the plain use of a library would, with everything else equal.
 import { SeadError } from '../common/errors.js';
-import type { Chunk, Engine, EngineInfo, GenerateRequest, LoadOptions, TokenUse } from '../engines/engine.js';
-import type { SharedModel } from '../engines/shared-model.js';
-import { type RunOptions, runWorkload } from './run.js';
+import { localRequest } from '../engines/choose.js';
+import type { Chunk, Engine, EngineInfo, GenerateRequest, TokenUse } from '../engines/engine.js';
+import { startWorkerEngine } from '../engines/worker/client.js';
+import type { BenchOptions } from './bench.js';
+import { runWorkload } from './run.js';
 import { type Spread, summarise } from './summary.js';
-import type { Workload } from './workload.js';
+import { type Size, workloadOf } from './workload.js';
 
 /** One engine's run of the workload, with fixed replies that end at the decision token. */
 export interface Side {
@@ -42,15 +44,22 @@ function upToDecision(engine: Engine, favourites: number[]): Engine {
   return { info, systemPrompt, alive: true, generate, prefill: engine.prefill?.bind(engine), close: async () => {} };
 }
 
-/** Loads `model` and closes it again, so that a side has learnt nothing from another and shares no memory with it. */
-export async function measureSide(
-  model: SharedModel,
-  workload: Workload,
-  options: LoadOptions & Pick<RunOptions, 'layout' | 'onSample' | 'prompt' | 'timeoutMs'>,
-): Promise<Side> {
+export interface SideOptions extends Pick<BenchOptions, SideSetting>, Size {
+  model: string;
+  /** The library of the model's format, used plainly. */
+  baseline?: boolean;
+}
+
+type SideSetting = 'modelOptions' | 'layout' | 'prompt' | 'timeoutMs' | 'onProgress' | 'onSample';
+
+/** In a worker of its own, so that a side has learnt nothing from another and shares no memory with it. */
+export async function measureSide(options: SideOptions): Promise<Side> {
+  const { model, modelOptions = {}, baseline, onProgress = () => {} } = options;
+  const workload = workloadOf(options);
+  const request = { ...localRequest(model, modelOptions), baseline };
+  const engine = await startWorkerEngine(request, { signal: new AbortController().signal, onProgress });
   const favourites: number[] = [];
   try {
-    const engine = await model.load(options, true);
     const settings = { ...options, replies: 'fixed', stopAtDecision: true } as const;
     const { samples } = await runWorkload(upToDecision(engine, favourites), workload, settings);
     const { decisionMs, thinkMs, tokens } = summarise(samples);
@@ -61,7 +70,7 @@ export async function measureSide(
     }
     return { model: engine.info, decisionMs, thinkMs, tokens, favourites };
   } finally {
-    await model.close();
+    await engine.close();
   }
 }
 

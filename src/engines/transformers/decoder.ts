@@ -1,5 +1,6 @@
 import type { InferenceSession } from 'onnxruntime-web';
 import { throwIfAborted } from '../../common/deadline.js';
+import { SeadError } from '../../common/errors.js';
 import type { ModelFiles } from '../../models/files.js';
 import { cpuCache, gpuCache, type KvCache } from './kv-cache.js';
 import type { Network, RunOptions } from './network.js';
@@ -17,6 +18,7 @@ function breathe(): Promise<void> {
   });
 }
 
+const OVERFLOW = "The model's numbers overflowed. If it runs in half precision, load it with precision: 'q4'.";
 const ROWS = 'num_logits_to_keep';
 /** Enough for a reply up to its decision. Each row is a vocabulary of logits to fetch. */
 const MAX_ROWS = 32;
@@ -86,6 +88,8 @@ export class Decoder implements Network {
         ...(this.maxRows > 1 && { [ROWS]: new Tensor('int64', [isLast ? rows : 1], []) }),
       };
       const logits = await this.cache.run(this.session, inputs, kept);
+      // The graph's sign of an overflow anywhere in this run, whose keys and values are then wrong too.
+      if (Number.isNaN(logits[0])) throw new SeadError('engine_failed', OVERFLOW);
       this.#cached.push(...fresh);
       if (isLast) return logits;
     }

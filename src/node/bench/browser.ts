@@ -1,4 +1,4 @@
-// The whole benchmark inside a page of Chromium, so that no token is relayed to Node while the clock runs.
+// Measures inside a page of Chromium, so that no token is relayed to Node while the clock runs.
 import type * as Library from '../../bench/page.js';
 import { type Failure, messageOf, SeadError } from '../../common/errors.js';
 import type { Outcome } from '../../engines/worker/protocol.js';
@@ -8,22 +8,24 @@ import { checkInBrowser } from '../browser/model.js';
 import { openTab } from '../browser/tab.js';
 import { nodeLibrary } from '../models/library.js';
 
-type Listener = 'onProgress' | 'onSample';
+type Task = 'bench' | 'measureSide';
+type Options<T extends Task> = Parameters<(typeof Library)[T]>[0] & { model: string };
+type Result<T extends Task> = Awaited<ReturnType<(typeof Library)[T]>>;
 
-async function benchInPage(options: Library.BenchOptions): Promise<Outcome<Library.BenchResult>> {
-  const { bench }: typeof Library = await import(new URL('sead-bench.js', location.href).href);
-  const { onProgress, onSample } = globalThis as Pick<Library.BenchOptions, Listener>;
+async function runInPage([task, options]: readonly [Task, object]): Promise<Outcome<unknown>> {
+  const library: typeof Library = await import(new URL('sead-bench.js', location.href).href);
+  const { onProgress, onSample } = globalThis as Pick<Library.BenchOptions, 'onProgress' | 'onSample'>;
   try {
-    return { ok: true, value: await bench({ ...options, onProgress, onSample }) };
+    return { ok: true, value: await library[task]({ ...options, onProgress, onSample } as never) };
   } catch (error) {
     const { code = 'internal', message } = error as Failure;
     return { ok: false, error: { code, message } };
   }
 }
 
-/** The weights come from Node's own store, into a new profile. */
-export async function benchInBrowser(options: Library.BenchOptions & { model: string }): Promise<Library.BenchResult> {
-  const { onProgress = () => {}, onSample = () => {}, onLevel: _, ...settings } = options;
+/** The weights come from Node's own store, into a new profile. `runtime` names the browser. */
+export async function inBrowser<T extends Task>(task: T, options: Options<T>): Promise<[Result<T>, runtime: string]> {
+  const { onProgress = () => {}, onSample = () => {} } = options;
   const { error } = await checkInBrowser(options.model, options.modelOptions ?? {});
   if (error) throw new SeadError(error.code, error.message);
   const found = await findModel(options.model, nodeLibrary());
@@ -33,12 +35,12 @@ export async function benchInBrowser(options: Library.BenchOptions & { model: st
     await page.exposeFunction('onProgress', onProgress);
     await page.exposeFunction('onSample', onSample);
     const model = share(directory, [MANIFEST, ...Object.keys(manifest.files)]);
-    const system = { ...options.system, runtime: `Chromium ${page.context().browser()?.version() ?? ''}`.trim() };
-    const outcome = await page.evaluate(benchInPage, { ...settings, model, system }).catch((cause) => {
+    const data: object = JSON.parse(JSON.stringify({ ...options, model }));
+    const outcome = await page.evaluate(runInPage, [task, data] as const).catch((cause) => {
       throw new SeadError('engine_failed', `Chromium failed: ${messageOf(cause).split('\n')[0]}`, { cause });
     });
-    if (outcome.ok) return outcome.value;
-    throw new SeadError(outcome.error.code, outcome.error.message);
+    if (!outcome.ok) throw new SeadError(outcome.error.code, outcome.error.message);
+    return [outcome.value as Result<T>, `Chromium ${page.context().browser()?.version() ?? ''}`.trim()];
   } finally {
     await close();
   }

@@ -2,6 +2,7 @@
 import { type BenchOptions, bench } from '../../bench/bench.js';
 import { compare } from '../../bench/compare.js';
 import { reportPage } from '../../bench/report.js';
+import type { BenchResult } from '../../bench/result.js';
 import type { Sample } from '../../bench/run.js';
 import { levelLine, plural, time } from '../../bench/table.js';
 import { workloadOf } from '../../bench/workload.js';
@@ -10,10 +11,11 @@ import type { BenchFlags } from '../cli/bench.js';
 import { EXIT } from '../cli/exit.js';
 import { modelChoice } from '../cli/gate-flags.js';
 import { endProgress, note, printJson, progressPrinter } from '../cli/terminal.js';
-import { readText } from '../files/text.js';
-import { benchInBrowser } from './browser.js';
+import { readPromptFile } from '../models/prompt-file.js';
+import { inBrowser } from './browser.js';
 import { readRuns, saver } from './files.js';
-import { printComparison } from './print.js';
+import { printComparison, printRatios } from './print.js';
+import { measureRatios } from './ratios.js';
 import { nodeSystem } from './system.js';
 
 /** The model card's. */
@@ -23,7 +25,7 @@ function samplePrinter(total: number): (sample: Sample) => void {
   let done = 0;
   return ({ error, decision, decisionMs, probes }) => {
     const outcome = error ? error.message : `${decision} after ${time(decisionMs ?? 0)}, ${plural(probes, 'probe')}`;
-    note(`Call ${++done} of ${total}: ${outcome}`);
+    note(`Call ${(done++ % total) + 1} of ${total}: ${outcome}`);
   };
 }
 
@@ -36,12 +38,13 @@ function assertFitting(flags: BenchFlags): void {
   if (misplaced) throw new SeadError('invalid_options', `--${misplaced} ${why}.`);
 }
 
-export function benchOptions(flags: BenchFlags): BenchOptions {
+async function benchOptions(flags: BenchFlags): Promise<BenchOptions> {
   assertFitting(flags);
   const { device, contextTokens, replies, layout, timeoutMs, requests, concurrency = CONCURRENCY } = flags;
   const { conversations, calls } = workloadOf(flags).id;
   return {
     ...{ conversations, calls, replies, layout, timeoutMs, requests },
+    prompt: await readPromptFile(flags.prompt),
     model: modelChoice(flags),
     modelOptions: { device, contextTokens },
     concurrency: flags.loadTest ? concurrency : [],
@@ -52,14 +55,32 @@ export function benchOptions(flags: BenchFlags): BenchOptions {
   };
 }
 
+async function benchInBrowser(options: BenchOptions): Promise<BenchResult> {
+  const [result, runtime] = await inBrowser('bench', { ...options, model: String(options.model) });
+  return { ...result, system: { ...result.system, runtime } };
+}
+
+export async function runRatios(flags: BenchFlags): Promise<void> {
+  const misplaced = (['endpoint', 'replies', 'layout'] as const).find((flag) => flags[flag] !== undefined);
+  if (misplaced) throw new SeadError('invalid_options', `--${misplaced} cannot be used with --ratios.`);
+  const options = await benchOptions({ conversations: 1, ...flags });
+  const save = flags.out === undefined ? undefined : await saver(flags.out, 'ratios.json');
+  const wanted = Array.isArray(flags.ratios) ? flags.ratios : undefined;
+  const result = await measureRatios({ ...options, model: String(options.model) }, { wanted, browser: flags.browser });
+  endProgress();
+  if (flags.json) printJson(result);
+  else printRatios(result);
+  await save?.(`${JSON.stringify(result, null, 2)}\n`);
+  if (Object.values(result.ratios).every((ratio) => ratio === null)) process.exitCode = EXIT.unavailable;
+}
+
 export async function runBench(flags: BenchFlags): Promise<void> {
-  const prompt = flags.prompt === undefined ? undefined : (await readText(flags.prompt)).trim();
-  const options = { ...benchOptions(flags), prompt };
+  const options = await benchOptions(flags);
   const save = flags.out === undefined ? undefined : await saver(flags.out, 'bench.json');
   if (flags.endpoint !== undefined && flags.model === undefined) {
     note('Asking for "sage-4b". Some servers answer with whatever model they hold: name it with --model.');
   }
-  const result = await (flags.browser ? benchInBrowser({ ...options, model: String(options.model) }) : bench(options));
+  const result = await (flags.browser ? benchInBrowser(options) : bench(options));
   endProgress();
   const comparison = compare([{ name: result.model.name, result }]);
   if (flags.json) {

@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { Replies } from '../../bench/run.js';
 import type { Size } from '../../bench/workload.js';
+import { RATIO_TARGETS, type RatioName } from '../bench/targets.js';
 import { withConfig } from './config.js';
 import { addModelFlags, type GateFlags, type ModelFlags } from './gate-flags.js';
 
@@ -9,6 +10,7 @@ export interface BenchFlags extends ModelFlags, Size, Pick<GateFlags, 'layout' |
   concurrency?: number[];
   requests?: number;
   loadTest?: boolean;
+  ratios?: true | RatioName[];
   out?: string;
 }
 
@@ -26,10 +28,18 @@ function levels(text: string): number[] {
   throw new InvalidArgumentError(`Expected up to ${MAX_LEVELS} levels, of at most ${MAX_CONCURRENCY} each.`);
 }
 
+function ratioNames(text: string): RatioName[] {
+  const known = Object.keys(RATIO_TARGETS);
+  const names = text.split(',').map((name) => name.trim());
+  if (names.every((name) => known.includes(name))) return names as RatioName[];
+  throw new InvalidArgumentError(`Expected some of ${known.join(', ')}.`);
+}
+
 export function addBench(program: Command): void {
   const commands = (): Promise<typeof import('../bench/commands.js')> => import('../bench/commands.js');
   const bench = program.command('bench').description('measure how long calls wait for the gate');
   addModelFlags(bench)
+    .option('--ratios [names]', 'measure against plain libraries: generate, wllama, appendOnly', ratioNames)
     .option('--browser', 'run gate and model in a page of Chromium')
     .addOption(
       new Option('--layout <layout>', 'the order of a case (default: trained)').choices(['trained', 'append-only']),
@@ -38,14 +48,17 @@ export function addBench(program: Command): void {
       new Option('--replies <whose>', '(default: own for SAGE-4B, fixed for a stand-in)').choices(['own', 'fixed']),
     )
     .option('--prompt <file>', "a system prompt in place of the model's own")
-    .option('--conversations <n>', 'run only the first conversations (default: 3)', count)
+    .option('--conversations <n>', 'run only the first conversations (default: 3, or 1 with --ratios)', count)
     .option('--calls <n>', 'run only the first calls of each (default: 20)', count)
     .option('--timeout-ms <n>', 'the limit for one call (default: 900000)', count)
     .option('--concurrency <list>', "the levels of an endpoint's load test (default: 1,8,64,128)", levels)
     .option('--requests <n>', 'the requests at each level (default: twice the level, and at least 64)', count)
     .option('--no-load-test', 'skip the load test')
     .option('--out <path>', 'save the result in this .json file, or in this folder')
-    .action(async (flags: BenchFlags) => (await commands()).runBench(await withConfig(flags)));
+    .action(async (flags: BenchFlags) => {
+      const { runBench, runRatios } = await commands();
+      await (flags.ratios ? runRatios : runBench)(await withConfig(flags));
+    });
   bench
     .command('compare')
     .description('put results side by side, in a table and in an HTML file with charts')

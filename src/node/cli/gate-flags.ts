@@ -8,7 +8,8 @@ import type { GateOptions } from '../../gate/options.js';
 import { createGate } from '../../index.js';
 import { browserModel } from '../browser/model.js';
 import { readPolicy } from '../files/policy.js';
-import { fileFault, readText } from '../files/text.js';
+import { fileFault } from '../files/text.js';
+import { readPromptFile } from '../models/prompt-file.js';
 import { fileProbes } from '../probes/files.js';
 
 export interface ModelFlags extends ModelOptions {
@@ -93,12 +94,6 @@ async function folder(path: string): Promise<string> {
   throw fileFault(path, 'there is no such folder');
 }
 
-async function promptIn(path: string): Promise<string> {
-  const prompt = (await readText(path)).trim();
-  if (!prompt) throw fileFault(path, 'it is empty');
-  return prompt;
-}
-
 /** Runs `work` on the gate, and then closes whatever was started for it. */
 export async function withGate<T>(
   flags: GateFlags,
@@ -119,7 +114,7 @@ export async function withGate<T>(
     secrets: flags.secret,
     policy: flags.policy === undefined ? undefined : await readPolicy(flags.policy),
     audit: flags.audit !== undefined && { file: flags.audit },
-    prompt: flags.prompt === undefined ? undefined : await promptIn(flags.prompt),
+    prompt: await readPromptFile(flags.prompt),
   });
   try {
     return await work(gate);

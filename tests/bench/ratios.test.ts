@@ -1,0 +1,50 @@
+import { expect, test } from 'vitest';
+import { ratioOf } from '../../src/bench/ratios.js';
+import { sead } from '../support/cli.js';
+import { tinyTwins } from '../support/tiny-gguf.js';
+
+const { onnx, gguf } = await tinyTwins();
+const short = ['bench', '--model', onnx, '--conversations', '1', '--calls', '1'];
+
+test('--ratios sets the gate against each library, on one device and with the same tokens', async () => {
+  const { code, json } = await sead([...short, '--ratios', '--json']);
+  const { generate, wllama, appendOnly } = json.details;
+  expect([code, json.ratios]).toEqual([
+    0,
+    { generate: generate.value, wllama: wllama.value, appendOnly: appendOnly.value },
+  ]);
+  expect(generate.value).toBe(generate.baseline.decisionMs.p50 / generate.ours.decisionMs.p50);
+  expect(generate.sameTokens.of).toBeGreaterThan(10);
+  expect(generate.sameTokens.same).toBe(generate.sameTokens.of);
+  const { computed, reused } = generate.ours.tokens;
+  expect(generate.baseline.tokens).toMatchObject({ computed: computed + reused, reused: 0 });
+  expect(appendOnly.ours.tokens.computed).toBeLessThan(computed / 2);
+  expect([wllama.baseline.model, wllama.ours.model]).toMatchObject([
+    { engine: 'gguf', device: 'wasm' },
+    { engine: 'transformers', device: 'wasm' },
+  ]);
+  expect(wllama.baseline.tokens).toEqual(wllama.ours.tokens);
+  expect(wllama.baseline.tokens.reused).toBeGreaterThan(computed);
+});
+
+test('a ratio that cannot be measured is null, with the reason', async () => {
+  const { code, json } = await sead([...short, '--ratios', 'generate', '--device', 'webgpu', '--json']);
+  expect([code, json.ratios]).toEqual([3, { generate: null, wllama: null, appendOnly: null }]);
+  expect(json.details).toEqual({ generate: { error: { code: 'device_unsupported', message: expect.any(String) } } });
+});
+
+test('tokens that differ, or that one side lacks, are not counted as the same', () => {
+  const side = (p50, favourites) => ({ decisionMs: { p50 }, favourites });
+  const ratio = ratioOf(side(30, [1, 2, 3, 4]), side(20, [1, 9, 3]), true);
+  expect(ratio).toMatchObject({ value: 1.5, sameTokens: { same: 2, of: 4 } });
+  expect(ratioOf(side(30, []), side(20, [1]), true).sameTokens).toBeNull();
+});
+
+test.each([
+  [['--ratios', 'fastest'], 'Expected some of'],
+  [['--ratios', '--layout', 'trained'], 'cannot be used with --ratios'],
+  [['--ratios', '--model', gguf], 'needs safetensors or ONNX'],
+])('%s is refused with 2', async (flags, said) => {
+  const { code, stderr } = await sead([...short, ...flags]);
+  expect([code, stderr]).toEqual([2, expect.stringMatching(said)]);
+});
