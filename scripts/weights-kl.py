@@ -72,20 +72,23 @@ def corpus(model, tokenizer):
 
 
 def our_weights(source, out):
-    subprocess.run(["node", "dist/node/cli.js", "model", "convert", source, "--out", out], check=True, stdout=sys.stderr)
+    command = ["node", "dist/node/cli.js", "model", "convert", source, "--out", out]
+    subprocess.run(command, check=True, stdout=sys.stderr)
     manifest = json.loads((out / "sead-model.json").read_text())
     tensors = {entry["name"]: entry for entry in manifest["tensors"]}
 
     def read(name):
         entry = tensors[name]
         shard = out / "onnx" / manifest["shards"][entry["shard"]]
-        return np.fromfile(shard, np.uint8, entry["size"], offset=entry["offset"]).view(entry["type"]).reshape(entry["shape"])
+        stored = np.fromfile(shard, np.uint8, entry["size"], offset=entry["offset"])
+        return stored.view(entry["type"]).reshape(entry["shape"])
 
     planes, size = {}, 0
     for match in filter(None, (re.fullmatch(r"(.+?)(\.\d+)?\.(fine_)?codes", name) for name in tensors)):
         codes, scales = read(match[0]), read(match[0].replace("codes", "scales"))
         levels = np.stack([codes & 15, codes >> 4], -1).reshape(*scales.shape, -1).astype(np.float32) - 8
-        planes.setdefault((f"{match[1]}.weight", match[3]), []).append((levels * scales[..., None]).reshape(len(codes), -1))
+        rows = (levels * scales[..., None]).reshape(len(codes), -1)
+        planes.setdefault((f"{match[1]}.weight", match[3]), []).append(rows)
         size += codes.nbytes + scales.nbytes
     weights = {}
     for (name, _), parts in planes.items():
