@@ -1,6 +1,6 @@
 // The libraries here are mocks that cannot run. tests/real/webllm.real.ts uses a compiled one.
 import { createHash } from 'node:crypto';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
@@ -87,6 +87,15 @@ describe('converting', () => {
       }
     },
   );
+
+  test('an FP8 release converts too', async () => {
+    const release = await checkpoint();
+    cpSync('tests/fixtures/fp8/block', release, { recursive: true });
+    const { vocab_size: vocab, tie_word_embeddings: tied } = readJson(release, 'config.json');
+    const kernels = ropeKernel(parseDecoder(readJson(release, 'config.json'), 'config').ropeTheta);
+    const library = await mockLibraryFile({ layers: 1, headDim: 16, hidden: 32, inner: 64, vocab, tied, kernels });
+    expect(decode(await toMlc(release, library)).get('model.layers.0.self_attn.c_attn.weight')).toHaveLength(64 * 32);
+  });
 
   test('the command writes a folder to host, with a library from a URL, and Node says where it can run', async () => {
     const library = await mockLibraryFile();
