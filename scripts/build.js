@@ -9,7 +9,7 @@ import { webllmRuntime } from './webllm-runtime.js';
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 const out = process.argv[2] ?? 'dist';
-const RUNTIME = 'node_modules/onnxruntime-web/dist/ort-wasm-simd-threaded.asyncify';
+const RUNTIME = 'node_modules/onnxruntime-web/dist/ort-wasm-simd-threaded';
 
 /** @type {import('esbuild').BuildOptions} */
 const common = { bundle: true, format: 'esm', target: 'es2022', metafile: true, logLevel: 'warning' };
@@ -77,8 +77,10 @@ const results = await Promise.all([
 ]);
 
 // As .js, since many static hosts give .mjs a type that browsers refuse.
-await copyFile(`${RUNTIME}.mjs`, `${out}/browser/sead-runtime.js`);
-await copyFile(`${RUNTIME}.wasm`, `${out}/browser/sead-runtime.wasm`);
+for (const [name, source] of Object.entries({ gpu: `${RUNTIME}.asyncify`, cpu: RUNTIME })) {
+  await copyFile(`${source}.mjs`, `${out}/browser/sead-onnx-${name}.js`);
+  await copyFile(`${source}.wasm`, `${out}/browser/sead-onnx-${name}.wasm`);
+}
 await copyFile('node_modules/@wllama/wllama/esm/wasm/wllama.wasm', `${out}/browser/sead-gguf.wasm`);
 await chmod(`${out}/node/cli.js`, 0o755);
 const bundled = results.flatMap(({ metafile }) => Object.keys(metafile?.inputs ?? {}));

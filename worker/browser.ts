@@ -4,6 +4,7 @@ import { describeAdapter } from '../src/engines/device/gpu.js';
 import { ggufFault } from '../src/engines/gguf/llama.js';
 import { localBackend } from '../src/engines/worker/backend.js';
 import { hostApi } from '../src/engines/worker/host.js';
+import { runtimesOf } from '../src/engines/worker/runtimes.js';
 import { browserLibrary } from '../src/models/opfs.js';
 
 const { deviceMemory } = navigator as { deviceMemory?: number };
@@ -20,8 +21,9 @@ const backend = localBackend({
     memoryBytes: deviceMemory && deviceMemory < 8 ? deviceMemory * 2 ** 30 : undefined,
   }),
   library: (hub) => browserLibrary({ hub }),
-  async ort(_, { runtime }) {
-    Object.assign(ort.env.wasm, { wasmPaths: runtime, numThreads: threads });
+  async ort(device, request) {
+    const { onnxGpu, onnxCpu } = runtimesOf(request);
+    Object.assign(ort.env.wasm, { wasmPaths: device === 'webgpu' ? onnxGpu : onnxCpu, numThreads: threads });
     return ort;
   },
   threads,

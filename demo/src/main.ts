@@ -12,7 +12,7 @@ try {
   keepOffline();
   demo.judge.state.subscribe(() => {
     const state = demo.judge.state.value;
-    if (state.stage === 'ready' && state.info.device !== 'remote') keepRuntime();
+    if (state.stage === 'ready' && state.info.device !== 'remote') keepRuntime(state.info);
   });
 } catch (error) {
   const message = `The demo could not start. It needs IndexedDB, which this browser may be blocking. ${messageOf(error)}`;

@@ -60,7 +60,8 @@ export interface Engine {
 
 export type Device = 'webgpu' | 'wasm' | 'native';
 
-export type Precision = 'q4f16' | 'q4' | 'f32';
+/** One of ours, or a GGUF's own name for its quantisation, such as `Q4_K_M`. */
+export type Precision = 'q4f16' | 'q4' | 'f32' | (string & {});
 
 export interface EngineInfo {
   name: string;

@@ -55,7 +55,7 @@ export const FORMATS: { [F in Format]: Traits<ManifestOf<F>> } = {
       weightBytes: sum(splits.flat().map((path) => files[path]?.size ?? 0)),
       largestTensorBytes,
       quantized: quantization.includes('Q'),
-      precisions: [quantization as Precision],
+      precisions: [quantization],
     }),
     needs: { halfCache: 'always', wasmCaches: 1 },
   },

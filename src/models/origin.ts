@@ -22,6 +22,7 @@ const SAGE = { standIn: false, promptDataset: 'EverywhereSafety/SEAD-SFT-v1' };
 
 export const CATALOGUE: readonly Known[] = [
   { name: 'sage-4b', repository: 'EverywhereSafety/SEAD-SAGE-4B', ...SAGE },
+  { name: 'sage-4b-fp8', repository: 'EverywhereSafety/SEAD-SAGE-4B-FP8', ...SAGE },
   {
     name: 'sage-4b-gguf',
     repository: 'mradermacher/SEAD-SAGE-4B-GGUF',

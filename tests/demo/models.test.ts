@@ -69,7 +69,8 @@ test('where SAGE-4B cannot be had, one click loads the stand-in, which then load
 
   const cached = () =>
     page.evaluate(async () => (await (await caches.open((await caches.keys())[0])).keys()).map(({ url }) => url));
-  await expect.poll(async () => (await cached()).some((url) => url.endsWith('.wasm')), { timeout: 10_000 }).toBe(true);
+  const runtimes = async () => (await cached()).filter((url) => url.endsWith('.wasm'));
+  await expect.poll(runtimes, { timeout: 10_000 }).toEqual([expect.stringContaining('sead-onnx-cpu')]);
   expect((await cached()).filter((url) => !url.startsWith(site.url))).toEqual([]);
   await Promise.all([hub.close(), site.close()]);
   await page.reload();

@@ -2,8 +2,8 @@ import { readFile } from 'node:fs/promises';
 import { PreTrainedTokenizer } from '@huggingface/transformers';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { ChatTokenizer } from '../../src/engines/transformers/chat-tokenizer.js';
-import { TransformersEngine } from '../../src/engines/transformers/engine.js';
+import { ChatTokenizer } from '../../src/engines/decoding/chat-tokenizer.js';
+import { DecodingEngine } from '../../src/engines/decoding/engine.js';
 import { tinyModel } from '../support/tiny-model.js';
 
 const folder = await tinyModel();
@@ -61,7 +61,7 @@ test.each(['<think>\n\n</think>\n\n', ''])('a model that opens with %j gets to i
       return logits;
     },
   };
-  const engine = new TransformersEngine({ info: { contextTokens: 512 }, tokenizer, decoder });
+  const engine = new DecodingEngine({ info: { contextTokens: 512 }, tokenizer, decoder });
   const request = { messages, maxTokens: 64, schema: { enum: ['block', 'pass'] } };
   let reply = '';
   for await (const { text } of engine.generate(request, {})) reply += text;

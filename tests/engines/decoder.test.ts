@@ -9,7 +9,7 @@ const RUNTIME = '/ort/ort-wasm-simd-threaded.asyncify';
 const PROGRAM = `
   import * as ort from 'onnxruntime-web/webgpu';
   import { checkGpu } from './src/engines/device/known-answer.js';
-  import { Decoder } from './src/engines/transformers/decoder.js';
+  import { openDecoder } from './src/engines/transformers/network.js';
   import { startRuntime } from './src/engines/transformers/runtime.js';
   import { randomModel } from './src/models/random.js';
 
@@ -18,7 +18,7 @@ const PROGRAM = `
   const model = await randomModel(7);
   const run = (length, step) => Array.from({ length }, (_, at) => (at * step + 5) % 251);
   const prompts = [run(300, 7), run(301, 7), run(320, 7), [...run(270, 7), ...run(9, 11)], run(3, 13)];
-  const open = (device, batch) => Decoder.open(runtime, model, { device, precision: 'q4' }, { capacity: 384, batch });
+  const open = (device, batch) => openDecoder(runtime, model, { device, precision: 'q4' }, { capacity: 384, batch });
 
   export const checked = await checkGpu(runtime, false);
   export const results = { fresh: [], wasm: [], webgpu: [], reused: [] };

@@ -4,11 +4,11 @@ import fc from 'fast-check';
 import * as ort from 'onnxruntime-node';
 import { beforeAll, expect, test } from 'vitest';
 import { fixedReplies, workloadOf } from '../../src/bench/workload.js';
-import { ChatTokenizer } from '../../src/engines/transformers/chat-tokenizer.js';
-import { Decoder } from '../../src/engines/transformers/decoder.js';
-import { TransformersEngine } from '../../src/engines/transformers/engine.js';
+import { ChatTokenizer } from '../../src/engines/decoding/chat-tokenizer.js';
+import { DecodingEngine } from '../../src/engines/decoding/engine.js';
+import { Sequence } from '../../src/engines/decoding/sequence.js';
+import { openDecoder } from '../../src/engines/transformers/network.js';
 import { startRuntime } from '../../src/engines/transformers/runtime.js';
-import { Sequence } from '../../src/engines/transformers/sequence.js';
 import { modelFiles } from '../../src/models/files.js';
 import { diskFolder } from '../../src/node/models/disk.js';
 import { stepSchema } from '../../src/sage/tool-list.js';
@@ -24,7 +24,7 @@ beforeAll(async () => {
   const read = async (name) => JSON.parse(await readFile(`${folder}/${name}`, 'utf8'));
   const files = modelFiles(await read('sead-model.json'), diskFolder(folder));
   const runtime = await startRuntime(ort);
-  open = () => Decoder.open(runtime, files, { device: 'native', precision: 'q4' }, { capacity: 1024, batch: 16 });
+  open = () => openDecoder(runtime, files, { device: 'native', precision: 'q4' }, { capacity: 1024, batch: 16 });
   tokenizer = new ChatTokenizer(PreTrainedTokenizer, await read('tokenizer.json'), await read('tokenizer_config.json'));
 });
 
@@ -34,7 +34,7 @@ async function writer(maxRows) {
   let runs = 0;
   const logitsAfter = (...given) => ++runs && real.logitsAfter(...given);
   const decoder = { maxRows, reusable: (prompt) => real.reusable(prompt), logitsAfter };
-  const engine = new TransformersEngine({ info: { contextTokens: 1024 }, tokenizer, decoder });
+  const engine = new DecodingEngine({ info: { contextTokens: 1024 }, tokenizer, decoder });
   return async (content, more) => {
     runs = 0;
     const chunks = [];

@@ -33,7 +33,7 @@ describe('on a GPU that llama.cpp does not take', () => {
     const info = await gguf.run(({ info }) => info);
     expect(info).toMatchObject({ engine: 'gguf', device: 'wasm', precision: 'Q4_0', notices });
     expect(info.adapter).toBeUndefined();
-    expect(gguf.site.requests.map(({ url }) => url).join()).not.toContain('sead-runtime');
+    expect(gguf.site.requests.map(({ url }) => url).join()).not.toContain('sead-onnx');
   });
 
   test('a named device has no fallback', async () => {

@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { spell } from '../../src/common/spelling.js';
+import { isLooping, likeliestAllowed } from '../../src/engines/decoding/choose-token.js';
+import { CLOSING_TOKENS } from '../../src/engines/decoding/engine.js';
 import { Grammar } from '../../src/engines/grammar/grammar.js';
-import { isLooping, likeliestAllowed } from '../../src/engines/transformers/choose-token.js';
-import { CLOSING_TOKENS } from '../../src/engines/transformers/engine.js';
 import { readReply } from '../../src/sage/reply.js';
 import { stepSchema } from '../../src/sage/tool-list.js';
 

@@ -30,7 +30,9 @@ test('a 4B model takes half precision and the full default context, in under 4.5
 test('without shader-f16 the default context shrinks to stay under 4.5 GB, but a chosen one does not', () => {
   const machine = browser({ ...gpu, shaderF16: false });
   const plan = planFor(large, machine, auto);
-  expect(plan).toMatchObject({ precision: 'q4', contextTokens: 7168, notices: [expect.stringContaining('7168')] });
+  expect(plan).toMatchObject({ precision: 'q4', contextTokens: 6144, notices: [expect.stringContaining('6144')] });
+  // Its scales are widened to 32 bits.
+  expect(plan.memoryBytes - 6144 * 288 * 1024).toBeCloseTo((large.weightBytes * 20) / 18, -1);
   expect(plan.memoryBytes).toBeLessThan(4.5e9);
   expect(planFor(large, machine, { ...auto, contextTokens: 8192 }).contextTokens).toBe(8192);
 });

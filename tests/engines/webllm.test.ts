@@ -1,8 +1,8 @@
 // What can be shown without a compiled model library. tests/real/webllm.real.ts has the rest.
 import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
+import { Decoder } from '../../src/engines/decoding/decoder.js';
 import { withoutMergeRace } from '../../src/engines/webllm/merge-race.js';
-import { MlcNetwork } from '../../src/engines/webllm/network.js';
 import { mockMlcModel, ropeKernel } from '../models/mlc-library.js';
 import { failure, started } from '../models/scratch.js';
 import { launchBrowser } from '../support/browser.js';
@@ -19,7 +19,7 @@ test("runs keep to the library's limits, and leave the cache holding each prompt
       computed += fresh.length;
       return new Float32Array(rows);
     };
-    const network = new MlcNetwork({ limits: { maxBatch, maxRows }, run }, batch);
+    const network = new Decoder({ limits: { maxBatch, maxRows }, run }, batch);
     for (const [shared, more, choice] of prompts) {
       const tokens = [...cache.slice(0, shared), ...more];
       const rows = 1 + (choice % Math.min(network.maxRows, more.length));

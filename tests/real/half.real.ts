@@ -16,7 +16,7 @@ const RUNTIME = '/ort/ort-wasm-simd-threaded.asyncify';
 const PROGRAM = `
   import * as ort from 'onnxruntime-web/webgpu';
   import { checkGpu } from './src/engines/device/known-answer.js';
-  import { Decoder } from './src/engines/transformers/decoder.js';
+  import { openDecoder } from './src/engines/transformers/network.js';
   import { startRuntime } from './src/engines/transformers/runtime.js';
   import { modelFiles } from './src/models/files.js';
 
@@ -28,7 +28,7 @@ const PROGRAM = `
     const get = (path) => fetch('/model/' + path, { cache: 'no-store' });
     const read = async (path) => (await get(path)).bytes();
     const files = modelFiles(await (await get('sead-model.json')).json(), { read });
-    const decoder = await Decoder.open(runtime, files, { device: 'webgpu', precision: 'q4f16' }, { capacity: 512, batch });
+    const decoder = await openDecoder(runtime, files, { device: 'webgpu', precision: 'q4f16' }, { capacity: 512, batch });
     const logits = [];
     for (const at of steps.keys()) logits.push([...(await decoder.logitsAfter(steps.slice(0, at + 1).flat()))]);
     await decoder.close();

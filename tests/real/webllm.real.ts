@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import ort from 'onnxruntime-node';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { createGate, loadModel } from '../../dist/node/index.js';
-import { Decoder } from '../../src/engines/transformers/decoder.js';
+import { openDecoder } from '../../src/engines/transformers/network.js';
 import { startRuntime } from '../../src/engines/transformers/runtime.js';
 import { modelFiles } from '../../src/models/files.js';
 import { entryOf } from '../../src/models/folder.js';
@@ -32,7 +32,7 @@ async function dropFinePlane(folder): Promise<void> {
 
 const OPEN_NETWORK = `
   import { requestGpu } from './src/engines/webllm/gpu.js';
-  import { MlcNetwork } from './src/engines/webllm/network.js';
+  import { Decoder } from './src/engines/decoding/decoder.js';
   import { Session } from './src/engines/webllm/session.js';
   import { parseDecoder } from './src/models/convert/decoder.js';
   import { readModelLibrary } from './src/models/mlc/model-library.js';
@@ -42,7 +42,7 @@ const OPEN_NETWORK = `
   const decoder = parseDecoder(await (await fetch('/mlc/config.json')).json(), 'config');
   const library = readModelLibrary(await read('library.wasm'), decoder, 'library');
   const device = await requestGpu(library.quantization === 'q4f16_1');
-  globalThis.network = new MlcNetwork(await Session.open(tvm, device, library, { read }, 384), 128);`;
+  globalThis.network = new Decoder(await Session.open(tvm, device, library, { read }, 384), 128);`;
 
 describe.skipIf(!library)('with a library for the tiny model', () => {
   let [onnx, half, site, browser] = [];
@@ -72,7 +72,7 @@ describe.skipIf(!library)('with a library for the tiny model', () => {
   test('cached, rewound and drafted prompts give the logits of ONNX Runtime on the CPU', async () => {
     const files = modelFiles(readJson(onnx, 'sead-model.json'), diskFolder(onnx));
     const target = { device: 'native', precision: 'q4' };
-    const cpu = await Decoder.open(await startRuntime(ort), files, target, { capacity: 384, batch: 384 });
+    const cpu = await openDecoder(await startRuntime(ort), files, target, { capacity: 384, batch: 384 });
     const page = await openPage();
     await page.evaluate(`import('/network.js').then(() => {})`);
     const run = (length, step) => Array.from({ length }, (_, at) => (at * step + 5) % 2039);

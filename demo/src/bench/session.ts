@@ -64,7 +64,7 @@ export class Session {
       const setting = { modelOptions: { device, hub }, timeoutMs, system: thisSystem() };
       const result = await bench({ ...plan, ...setting, signal, onProgress: show, onSample });
       if (wasHidden) result.model.notices.push(WAS_HIDDEN);
-      if (result.load) keepRuntime();
+      if (result.load) keepRuntime(result.model);
       this.#add(result.endpoint ? 'endpoint' : `local ${result.model.device}`, result);
       this.activity.set({ stage: 'idle' });
     } catch (error) {

@@ -6,6 +6,7 @@ export function keepOffline(): void {
 }
 
 /** For when a model has loaded: the service worker misses a runtime that was fetched before it took over the page. */
-export function keepRuntime(): void {
-  navigator.serviceWorker?.ready.then(({ active }) => active?.postMessage('keep-runtime'));
+export function keepRuntime({ engine, device }: { engine: string; device: string }): void {
+  const runtime = engine === 'transformers' ? `onnx-${device === 'webgpu' ? 'gpu' : 'cpu'}` : engine;
+  navigator.serviceWorker?.ready.then(({ active }) => active?.postMessage(runtime));
 }

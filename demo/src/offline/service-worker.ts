@@ -6,6 +6,7 @@ declare const ASSETS: string[];
 // TypeScript's own types for a service worker cannot be loaded beside the DOM's.
 interface WorkerEvent {
   request: Request;
+  data: unknown;
   waitUntil(work: Promise<unknown>): void;
   respondWith(response: Promise<Response>): void;
 }
@@ -19,8 +20,8 @@ const PATIENCE_MS = 4000;
 
 const home = self.registration.scope;
 const assets = ASSETS.map((path) => home + path);
-/** Tens of megabytes, so it is kept only once a model has needed it. */
-const isRuntime = (url: string): boolean => url.endsWith('.wasm');
+/** Each has tens of megabytes, so it is kept only once a model has needed it. */
+const runtimeOf = (url: string): string | undefined => /\/sead-(onnx-[cg]pu|gguf)-[^/]+\.wasm$/.exec(url)?.[1];
 const isAsset = (url: string): boolean =>
   url.startsWith(home) && /^assets\/[^/]+\.(js|css|svg|wasm)$/.test(url.slice(home.length));
 const pages = [home, `${home}bench.html`];
@@ -37,8 +38,8 @@ async function keep(url: string): Promise<void> {
 
 async function install(): Promise<void> {
   const cache = await openCache();
-  const hadRuntime = (await cache.keys()).some(({ url }) => isRuntime(url));
-  await Promise.all(assets.filter((url) => hadRuntime || !isRuntime(url)).map(keep));
+  const had = (await cache.keys()).map(({ url }) => runtimeOf(url));
+  await Promise.all(assets.filter((url) => !runtimeOf(url) || had.includes(runtimeOf(url))).map(keep));
   // Last, so that a page that is kept never names a file that is not.
   await cache.addAll(pages.map((page) => new Request(page, { cache: 'no-cache' })));
 }
@@ -73,7 +74,9 @@ async function serveAsset(event: WorkerEvent): Promise<Response> {
 
 self.addEventListener('install', (event) => event.waitUntil(install()));
 self.addEventListener('activate', (event) => event.waitUntil(activate()));
-self.addEventListener('message', (event) => event.waitUntil(Promise.all(assets.filter(isRuntime).map(keep))));
+self.addEventListener('message', (event) => {
+  event.waitUntil(Promise.all(assets.filter((url) => runtimeOf(url) === event.data).map(keep)));
+});
 self.addEventListener('fetch', (event) => {
   const { method, mode, url } = event.request;
   if (method !== 'GET') return;

@@ -1,3 +1,4 @@
+import type { LoadHooks } from '../worker/host.js';
 import type { Machine } from './plan.js';
 
 async function requestAdapter(): Promise<GPUAdapter | null> {
@@ -39,4 +40,11 @@ export function offerSubgroups(offered: boolean): void {
       return new Set([...features].filter((feature) => offered || !feature.includes('subgroup')));
     },
   });
+}
+
+/** WebGPU reports these beside the run, which then returns wrong numbers. */
+export function watchGpu(gpu: GPUDevice, onBroken: LoadHooks['onBroken']): void {
+  const report = (message: string): void => onBroken({ code: 'engine_failed', message });
+  void gpu.lost.then(({ message }) => report(`The GPU was lost: ${message}`));
+  gpu.addEventListener('uncapturederror', ({ error }) => report(`The GPU reported an error: ${error.message}`));
 }

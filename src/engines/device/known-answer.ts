@@ -2,7 +2,7 @@
 import { messageOf } from '../../common/errors.js';
 import type { ModelFiles } from '../../models/files.js';
 import { randomModel } from '../../models/random.js';
-import { Decoder } from '../transformers/decoder.js';
+import { openDecoder } from '../transformers/network.js';
 import type { Runtime, Target } from '../transformers/runtime.js';
 import { hasSubgroups, offerSubgroups } from './gpu.js';
 
@@ -15,7 +15,7 @@ const TOLERANCE = { full: 0.01, half: 0.06 };
 export type GpuCheck = { shaderF16: boolean; notices: string[]; fault?: undefined } | { fault: string };
 
 async function answers(runtime: Runtime, model: ModelFiles, target: Target): Promise<number[]> {
-  const decoder = await Decoder.open(runtime, model, target, LIMITS);
+  const decoder = await openDecoder(runtime, model, target, LIMITS);
   try {
     const logits: number[] = [];
     for (const length of LENGTHS) {

@@ -25,6 +25,8 @@ export interface Plan {
   contextTokens: number;
   /** Tokens in one run. */
   batch: number;
+  cacheBytes: number;
+  /** Weights and cache together. */
   memoryBytes: number;
   notices: string[];
 }
@@ -35,6 +37,8 @@ const DEFAULT_CONTEXT = 8192;
 const BROWSER_MEMORY_BUDGET = 4.5e9;
 /** The heap holds 4 GiB, and a run needs some of it. */
 const WASM_HEAP_BYTES = 3.6e9;
+/** Without half precision, a GPU holds each block's scale in 32 bits: 20 bytes for every 18. */
+const WIDER_SCALES = 10 / 9;
 /** Past these, one prompt takes minutes. */
 const MAX_PARAMETERS = { software: 5e6, wasm: 4e8 };
 
@@ -54,7 +58,9 @@ function layout(device: Device, model: ModelFacts, machine: Machine, request: Wi
   const half = device === 'webgpu' && model.quantized && request.precision !== 'q4' && machine.adapter?.shaderF16;
   const isFixed = needsOf(model).halfCache !== 'with activations';
   const bytesPerToken = 2 * layers * kvHeads * headDim * ((isFixed ? isAlwaysHalf(model) : half) ? 2 : 4);
-  const affordable = Math.max(4, Math.floor((BROWSER_MEMORY_BUDGET - model.weightBytes) / bytesPerToken / 1024)) * 1024;
+  const isWidened = device === 'webgpu' && model.quantized && !(isFixed ? isAlwaysHalf(model) : half);
+  const weightBytes = Math.ceil(model.weightBytes * (isWidened ? WIDER_SCALES : 1));
+  const affordable = Math.max(4, Math.floor((BROWSER_MEMORY_BUDGET - weightBytes) / bytesPerToken / 1024)) * 1024;
   const wanted = asked ?? DEFAULT_CONTEXT;
   const contextTokens = Math.min(
     wanted,
@@ -67,7 +73,8 @@ function layout(device: Device, model: ModelFacts, machine: Machine, request: Wi
     precision: isFixed ? (model.precisions[0] as Precision) : half ? 'q4f16' : model.quantized ? 'q4' : 'f32',
     contextTokens,
     batch: device === 'wasm' || (device === 'webgpu' && machine.adapter?.software) ? 128 : 256,
-    memoryBytes: model.weightBytes + contextTokens * bytesPerToken,
+    cacheBytes: contextTokens * bytesPerToken,
+    memoryBytes: weightBytes + contextTokens * bytesPerToken,
     notices: contextTokens < wanted ? [`The context is ${contextTokens} tokens, ${why}.`] : [],
   };
 }
@@ -77,7 +84,7 @@ function obstacle(plan: Plan, model: ModelFacts, machine: Machine, request: Wish
   const named = request.device !== 'auto';
   const { wasmCaches } = needsOf(model);
   const { adapter, memoryBytes = Infinity } = machine;
-  const cacheBytes = plan.memoryBytes - model.weightBytes;
+  const { cacheBytes } = plan;
   if (plan.device !== 'webgpu' && wasmCaches === 0) {
     return `this format runs only on WebGPU${machine.platform === 'node' ? ' (with the command, add --browser)' : ''}`;
   }

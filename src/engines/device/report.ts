@@ -18,7 +18,7 @@ export async function deviceReport(
     const found = await find();
     const { name, standIn, parameters, downloadBytes, stored } = found;
     report.model = { name, standIn, parameters, downloadBytes, stored };
-    const { batch: _, ...plan } = planFor(found, machine, request);
+    const { batch: _, cacheBytes: __, ...plan } = planFor(found, machine, request);
     return { ...report, ...plan, canRun: true };
   } catch (error) {
     return { ...report, error: toFailure(error) };

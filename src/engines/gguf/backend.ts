@@ -3,17 +3,16 @@ import { chatOf, readHeader } from '../../models/gguf/header.js';
 import type { ManifestOf } from '../../models/manifest.js';
 import type { Engine } from '../engine.js';
 import type { Launch } from '../worker/launch.js';
+import { runtimesOf } from '../worker/runtimes.js';
 import { Chat } from './chat.js';
 import { GgufEngine } from './engine.js';
 import { importLibraries, startLlama } from './llama.js';
 import { Slot } from './slot.js';
 
-const beside = (name: string): string => new URL(name, import.meta.url).href;
-
 export async function startGguf(launch: Launch<ManifestOf<'gguf'>>): Promise<Engine> {
   const { request, around, onBroken } = launch;
   const hoped = launch.plan();
-  const runtime = request.ggufRuntime ?? { wasm: beside('sead-gguf.wasm'), mjs: beside('sead-gguf.js') };
+  const runtime = runtimesOf(request).gguf;
   const libraries = await importLibraries(runtime);
   const files = await launch.obtain();
   const { name, splits } = files.manifest;

@@ -1,3 +1,4 @@
+import { isLooping } from '../decoding/choose-token.js';
 import {
   type Chunk,
   contextOverflow,
@@ -8,7 +9,6 @@ import {
   replyRoom,
   type Turn,
 } from '../engine.js';
-import { isLooping } from '../transformers/choose-token.js';
 import type { Loaded } from '../worker/protocol.js';
 import type { Chat } from './chat.js';
 import { fixedGrammar, schemaGrammar, TEXT_GRAMMAR } from './gbnf.js';

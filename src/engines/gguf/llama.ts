@@ -3,7 +3,7 @@ import type { Wllama } from '@wllama/wllama';
 import { type Failure, messageOf, SeadError } from '../../common/errors.js';
 import type { Plan } from '../device/plan.js';
 import type { MemoryUse } from '../engine.js';
-import type { RuntimeFiles } from '../worker/protocol.js';
+import type { RuntimeFiles } from '../worker/runtimes.js';
 
 export type Libraries = typeof import('../../../worker/gguf.js');
 

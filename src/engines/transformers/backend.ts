@@ -1,25 +1,16 @@
 // Starts a model in the ONNX format.
-import { readText } from '../../models/files.js';
 import type { ManifestOf } from '../../models/manifest.js';
+import { DecodingEngine } from '../decoding/engine.js';
+import { watchGpu } from '../device/gpu.js';
 import { checkGpu } from '../device/known-answer.js';
 import type { Plan } from '../device/plan.js';
 import type { Engine } from '../engine.js';
-import type { LoadHooks } from '../worker/host.js';
 import type { Launch } from '../worker/launch.js';
-import { ChatTokenizer } from './chat-tokenizer.js';
-import { Decoder } from './decoder.js';
-import { TransformersEngine } from './engine.js';
 import { generateBaseline } from './generate-baseline.js';
-import { openModel, type Runtime, startRuntime } from './runtime.js';
+import { openDecoder } from './network.js';
+import { openModel, openTokenizer, type Runtime, startRuntime } from './runtime.js';
 
 type OnnxLaunch = Launch<ManifestOf<'onnx'>>;
-
-/** WebGPU reports these beside the run, which then returns wrong numbers. */
-function watchGpu(gpu: GPUDevice, onBroken: LoadHooks['onBroken']): void {
-  const report = (message: string): void => onBroken({ code: 'engine_failed', message });
-  void gpu.lost.then(({ message }) => report(`The GPU was lost: ${message}`));
-  gpu.addEventListener('uncapturederror', ({ error }) => report(`The GPU reported an error: ${error.message}`));
-}
 
 /** The plan that is left once the GPU has shown what it computes correctly. */
 async function checkedPlan(launch: OnnxLaunch, runtime: Runtime, hoped: Plan): Promise<Plan> {
@@ -37,16 +28,12 @@ export async function startTransformers(launch: OnnxLaunch): Promise<Engine> {
   const plan = await checkedPlan(launch, runtime, hoped);
   const files = await launch.obtain();
   const { device, precision, contextTokens, batch } = plan;
-  const tokenizer = new ChatTokenizer(
-    runtime.transformers.PreTrainedTokenizer,
-    JSON.parse(await readText(files, 'tokenizer.json')),
-    JSON.parse(await readText(files, 'tokenizer_config.json')),
-  );
+  const tokenizer = await openTokenizer(runtime, files);
   const loaded = await launch.describe('transformers', files, plan);
   if (launch.request.baseline) {
     return generateBaseline(runtime, await openModel(runtime, files, { device, precision }), tokenizer, loaded);
   }
-  const decoder = await Decoder.open(runtime, files, { device, precision }, { capacity: contextTokens, batch });
+  const decoder = await openDecoder(runtime, files, { device, precision }, { capacity: contextTokens, batch });
   if (device === 'webgpu') watchGpu(await runtime.ort.env.webgpu.device, launch.onBroken);
-  return new TransformersEngine({ ...loaded, tokenizer, decoder });
+  return new DecodingEngine({ ...loaded, tokenizer, decoder });
 }

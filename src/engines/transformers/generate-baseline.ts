@@ -1,10 +1,10 @@
 // What `sead bench --ratios` measures against: transformers.js's own `generate`, given the full prompt each time.
 import type { PreTrainedModel, Tensor } from '@huggingface/transformers';
 import { SeadError } from '../../common/errors.js';
+import type { ChatTokenizer } from '../decoding/chat-tokenizer.js';
+import { likeliest } from '../decoding/choose-token.js';
 import type { Chunk, Engine, GenerateRequest } from '../engine.js';
 import type { Loaded } from '../worker/protocol.js';
-import type { ChatTokenizer } from './chat-tokenizer.js';
-import { likeliest } from './choose-token.js';
 import type { Runtime } from './runtime.js';
 
 /** It writes only scripted replies, and gives each whole, so a script has to end where the clock is to stop. */

@@ -1,18 +1,51 @@
-export interface RunOptions {
-  signal?: AbortSignal;
-  /** For how many of the last positions logits are wanted. The default is 1. */
-  rows?: number;
-  /** Smaller runs, which are slower in all and quicker to abort. */
-  background?: boolean;
+// Runs the session directly: the library's `generate` can neither go back in its cache nor keep it in place, and
+// one failed run makes all its later ones fail.
+import type { InferenceSession } from 'onnxruntime-web';
+import { SeadError } from '../../common/errors.js';
+import type { ModelFiles } from '../../models/files.js';
+import { Decoder, type Network } from '../decoding/decoder.js';
+import { cpuCache, gpuCache } from './kv-cache.js';
+import { openModel, type Runtime, type Target } from './runtime.js';
+
+const ROWS = 'num_logits_to_keep';
+const OVERFLOW = "The model's numbers overflowed. If it runs in half precision, load it with precision: 'q4'.";
+
+export interface DecoderLimits {
+  /** The most tokens that it will hold. */
+  capacity: number;
+  batch: number;
 }
 
-/** A model's forward pass, and the tokens in its cache. */
-export interface Network {
-  /** The most `rows` that it can give. With 1, nothing is drafted. */
-  readonly maxRows: number;
-  /** How many of `tokens` need no computing. The last always does, for its logits. */
-  reusable(tokens: readonly number[]): number;
-  /** The logits of the token after each of the last `rows` tokens, end to end. An abort keeps what was computed. */
-  logitsAfter(tokens: readonly number[], options?: RunOptions): Promise<Float32Array>;
-  close(): Promise<void>;
+export async function openDecoder(
+  runtime: Runtime,
+  files: ModelFiles,
+  target: Target,
+  { capacity, batch }: DecoderLimits,
+): Promise<Decoder> {
+  const { ort } = runtime;
+  const session = (await openModel(runtime, files, target)).sessions.model as InferenceSession;
+  const shape = { ...files.manifest.architecture, type: target.precision === 'q4f16' ? 'float16' : 'float32' } as const;
+  const cache =
+    target.device === 'webgpu' ? gpuCache(ort, await ort.env.webgpu.device, shape, capacity) : cpuCache(ort, shape);
+  const hasRows = session.inputNames.includes(ROWS);
+  const network: Network = {
+    limits: { maxBatch: Infinity, maxRows: hasRows ? Infinity : 1 },
+    async run(kept, fresh, rows) {
+      const total = kept + fresh.length;
+      const inputs = {
+        input_ids: new ort.Tensor('int64', BigInt64Array.from(fresh, BigInt), [1, fresh.length]),
+        attention_mask: new ort.Tensor('int64', new BigInt64Array(total).fill(1n), [1, total]),
+        ...(hasRows && { [ROWS]: new ort.Tensor('int64', [rows], []) }),
+      };
+      const logits = await cache.run(session, inputs, kept);
+      // The graph's sign of an overflow anywhere in this run, whose keys and values are then wrong too.
+      if (Number.isNaN(logits[0])) throw new SeadError('engine_failed', OVERFLOW);
+      return logits;
+    },
+    async close() {
+      await session.release();
+      cache.dispose();
+    },
+  };
+  return new Decoder(network, batch);
 }

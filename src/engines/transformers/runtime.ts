@@ -2,7 +2,9 @@
 import type * as Transformers from '@huggingface/transformers';
 import type * as OnnxRuntime from 'onnxruntime-web';
 import { SeadError } from '../../common/errors.js';
-import type { ModelFiles } from '../../models/files.js';
+import { type ModelFiles, readText } from '../../models/files.js';
+import type { Manifest } from '../../models/manifest.js';
+import { ChatTokenizer } from '../decoding/chat-tokenizer.js';
 import type { Device, Precision } from '../engine.js';
 import { cacheSlots } from './kv-cache.js';
 
@@ -52,7 +54,7 @@ export async function openModel(
 ): Promise<Transformers.PreTrainedModel> {
   const { AutoModelForCausalLM, PretrainedConfig, env } = transformers;
   const { graphs, shards, architecture } = files.manifest;
-  const path = graphs[target.precision];
+  const path = graphs[target.precision as keyof typeof graphs];
   if (!path) throw new SeadError('model_invalid', `The model has no ${target.precision} graph.`);
   // The native runtime maps the weights from disk itself.
   const onDisk = target.device === 'native' && files.directory;
@@ -81,4 +83,10 @@ export async function openModel(
     // Gigabytes, which the runtime has copied.
     for (const shard of externalData) shard.data = new Uint8Array();
   }
+}
+
+export async function openTokenizer({ transformers }: Runtime, files: ModelFiles<Manifest>): Promise<ChatTokenizer> {
+  const read = async (path: string): Promise<object> => JSON.parse(await readText(files, path));
+  const [json, config] = [await read('tokenizer.json'), await read('tokenizer_config.json')];
+  return new ChatTokenizer(transformers.PreTrainedTokenizer, json, config);
 }

@@ -1,5 +1,4 @@
 import { messageOf, SeadError } from '../../common/errors.js';
-import type { LoadHooks } from '../worker/host.js';
 
 /** What MLC's attention kernels need beyond WebGPU's defaults. */
 const KERNEL_LIMITS = { maxComputeWorkgroupStorageSize: 32 * 2 ** 10, maxStorageBuffersPerShaderStage: 10 };
@@ -22,11 +21,4 @@ export async function requestGpu(half: boolean): Promise<GPUDevice> {
   } catch (cause) {
     throw new SeadError('device_unsupported', `This GPU cannot run WebLLM: ${messageOf(cause)}`, { cause });
   }
-}
-
-/** WebGPU reports these beside the run, which then returns wrong numbers. */
-export function watchGpu(gpu: GPUDevice, onBroken: LoadHooks['onBroken']): void {
-  const report = (message: string): void => onBroken({ code: 'engine_failed', message });
-  void gpu.lost.then(({ message }) => report(`The GPU was lost: ${message}`));
-  gpu.addEventListener('uncapturederror', ({ error }) => report(`The GPU reported an error: ${error.message}`));
 }

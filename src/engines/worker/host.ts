@@ -2,7 +2,7 @@ import { onAbort } from '../../common/deadline.js';
 import { type Failure, SeadError, toFailure } from '../../common/errors.js';
 import { meterMemory } from '../device/memory.js';
 import type { Machine } from '../device/plan.js';
-import type { Engine, LoadProgress, Turn } from '../engine.js';
+import type { Engine, LoadProgress } from '../engine.js';
 import { Jobs } from './jobs.js';
 import type { DeviceReport, LocalRequest, Outcome, WorkerApi } from './protocol.js';
 
@@ -19,9 +19,7 @@ export interface Backend {
 }
 
 /** The part of a worker that is about one model. A tab offers the same to other tabs. */
-export interface ModelApi extends Omit<WorkerApi, 'survey' | 'check' | 'prefill'> {
-  prefill(job: number, messages: readonly Turn[], background?: boolean): Promise<Outcome<unknown>>;
-}
+export type ModelApi = Omit<WorkerApi, 'survey' | 'check'>;
 
 /** As much of an engine as its host needs. */
 export type Hosted = Omit<Engine, 'alive' | 'close'>;

@@ -13,11 +13,7 @@ import type {
   Precision,
   Turn,
 } from '../engine.js';
-
-export interface RuntimeFiles {
-  wasm: string;
-  mjs: string;
-}
+import type { Runtimes } from './runtimes.js';
 
 export interface LocalRequest {
   model: string;
@@ -27,10 +23,8 @@ export interface LocalRequest {
   hub: string | undefined;
   /** For benchmarks: the library's own `generate` or settings, in place of ours. */
   baseline?: boolean;
-  /** Where the bundler put ONNX Runtime's WebAssembly and its loader, and WebLLM's runtime. */
-  runtime?: RuntimeFiles & { webllm?: string };
-  /** Where it put wllama's. By default beside the worker. */
-  ggufRuntime?: RuntimeFiles;
+  /** Where the bundler put them. */
+  runtimes?: Runtimes;
 }
 
 /** What this device can do with one model. Finding out downloads no weights. */
@@ -74,7 +68,7 @@ export interface WorkerApi {
   load(request: LocalRequest): Promise<Outcome<Loaded>>;
   /** Waits for news of the load. */
   progress(): Promise<LoadProgress>;
-  prefill(job: number, messages: readonly Turn[]): Promise<Outcome<unknown>>;
+  prefill(job: number, messages: readonly Turn[], background?: boolean): Promise<Outcome<unknown>>;
   /** Starts a reply, and gives its first chunk. Nothing more is computed until `next` asks. */
   generate(job: number, request: GenerateRequest): Promise<Outcome<Chunk | null>>;
   /** Null at the end. */

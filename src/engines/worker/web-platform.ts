@@ -23,14 +23,20 @@ export function locate(request: LocalRequest): LocalRequest {
     ...request,
     model: isRelativeUrl(request.model) ? absolute(request.model) : request.model,
     hub: request.hub && absolute(request.hub),
-    runtime: {
-      wasm: inPackage(new URL('./sead-runtime.wasm', import.meta.url)).href,
-      mjs: inPackage(new URL('./sead-runtime.js', import.meta.url)).href,
+    runtimes: {
+      onnxGpu: {
+        wasm: inPackage(new URL('./sead-onnx-gpu.wasm', import.meta.url)).href,
+        mjs: inPackage(new URL('./sead-onnx-gpu.js', import.meta.url)).href,
+      },
+      onnxCpu: {
+        wasm: inPackage(new URL('./sead-onnx-cpu.wasm', import.meta.url)).href,
+        mjs: inPackage(new URL('./sead-onnx-cpu.js', import.meta.url)).href,
+      },
+      gguf: {
+        wasm: inPackage(new URL('./sead-gguf.wasm', import.meta.url)).href,
+        mjs: inPackage(new URL('./sead-gguf.js', import.meta.url)).href,
+      },
       webllm: inPackage(new URL('./sead-webllm.js', import.meta.url)).href,
-    },
-    ggufRuntime: {
-      wasm: inPackage(new URL('./sead-gguf.wasm', import.meta.url)).href,
-      mjs: inPackage(new URL('./sead-gguf.js', import.meta.url)).href,
     },
   };
 }
@@ -58,8 +64,14 @@ export function startThread(onDeath: (why: string) => void): Thread {
     onDeath(`The worker failed: ${event.message || 'sead-worker.js could not be loaded'}`);
   });
   // No event tells of a worker that was killed. It holds a lock of its name, which the browser then frees.
+  const watch = new AbortController();
   worker.addEventListener('message', ({ data }) => {
-    if (data === name) navigator.locks.request(name, () => onDeath('The worker died.')).catch(() => {});
+    if (data !== name) return;
+    navigator.locks.request(name, { signal: watch.signal }, () => onDeath('The worker died.')).catch(() => {});
   });
-  return { endpoint: worker, keepAlive() {}, terminate: async () => worker.terminate() };
+  async function terminate(): Promise<void> {
+    watch.abort();
+    worker.terminate();
+  }
+  return { endpoint: worker, keepAlive() {}, terminate };
 }

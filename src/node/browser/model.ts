@@ -27,7 +27,7 @@ async function start(request: LocalRequest, options: Required<LoadOptions>): Pro
     planFor(found, await survey(connection, signal), request);
     const { directory = '', manifest } = await found.obtain(options);
     const model = tab.share(directory, [MANIFEST, ...Object.keys(manifest.files)]);
-    return await loadEngine(connection, tab.locate({ ...request, model }), options);
+    return await loadEngine(connection, { ...request, model }, options);
   } catch (error) {
     await tab.close();
     throw error;

@@ -6,7 +6,7 @@ import { processEndpoint } from '../engine/channel.js';
 import { type Host, startHost } from './host.js';
 import { launch } from './launch.js';
 
-export interface Tab extends Platform {
+export interface Tab extends Pick<Platform, 'startThread'> {
   /** Empty, and beside the library's browser build. */
   page: Page;
   share: Host['share'];
@@ -40,12 +40,10 @@ export async function openTab(): Promise<Tab> {
     const events = new EventEmitter();
     await page.exposeFunction('toNode', (event: string, data: unknown) => void events.emit(event, data));
     await page.goto(url);
-    const runtime = { wasm: `${url}sead-runtime.wasm`, mjs: `${url}sead-runtime.js` };
     return {
       page,
       share,
       close,
-      locate: (request) => ({ ...request, runtime }),
       startThread(onDeath) {
         const die = (): void => onDeath('Chromium crashed or was closed.');
         events.on('death', onDeath);

@@ -8,14 +8,7 @@ import { processEndpoint } from './channel.js';
 const KILL_AFTER_MS = 2000;
 
 export function locate(request: LocalRequest): LocalRequest {
-  return {
-    ...request,
-    model: request.model.startsWith('file:') ? fileURLToPath(request.model) : request.model,
-    runtime: {
-      wasm: new URL('../browser/sead-runtime.wasm', import.meta.url).href,
-      mjs: new URL('../browser/sead-runtime.js', import.meta.url).href,
-    },
-  };
+  return { ...request, model: request.model.startsWith('file:') ? fileURLToPath(request.model) : request.model };
 }
 
 export function startThread(onDeath: (why: string) => void): Thread {

@@ -4,6 +4,7 @@ import * as wasm from 'onnxruntime-web/webgpu';
 import { messageOf } from '../../common/errors.js';
 import type { Ort } from '../../engines/transformers/runtime.js';
 import type { Surroundings } from '../../engines/worker/launch.js';
+import { runtimesOf } from '../../engines/worker/runtimes.js';
 import { nodeLibrary } from '../models/library.js';
 
 // Its install script would otherwise download CUDA libraries, which are not used.
@@ -34,11 +35,12 @@ export const nodeSurroundings: Surroundings = {
     memoryBytes: Math.min(totalmem(), process.constrainedMemory() || Infinity),
   }),
   library: (hub) => nodeLibrary({ hub }),
-  async ort(device, { runtime }) {
+  async ort(device, request) {
     if (device === 'native') return importNative();
+    const runtime = runtimesOf(request, new URL('../browser/', import.meta.url).href).onnxCpu;
     Object.assign(wasm.env.wasm, {
       wasmPaths: runtime,
-      wasmBinary: runtime && (await readFile(new URL(runtime.wasm))),
+      wasmBinary: await readFile(new URL(runtime.wasm)),
       numThreads: threads,
     });
     return wasm;

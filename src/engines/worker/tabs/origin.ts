@@ -17,7 +17,7 @@ export async function tabsCanShare(): Promise<boolean> {
 }
 
 /** Where a page keeps the runtimes makes no difference. A digest, since an address may hold a token. */
-export function nameOf({ runtime, ggufRuntime, precision = 'auto', ...request }: LocalRequest): string {
+export function nameOf({ runtimes, precision = 'auto', ...request }: LocalRequest): string {
   return `sead-model/${RELEASE}/${digestOf(JSON.parse(JSON.stringify({ ...request, precision }))).slice(0, 32)}`;
 }
 

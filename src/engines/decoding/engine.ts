@@ -10,8 +10,8 @@ import {
 import { Grammar } from '../grammar/grammar.js';
 import type { ChatTokenizer } from './chat-tokenizer.js';
 import { isLooping, likeliest, likeliestAllowed } from './choose-token.js';
+import type { Decoder } from './decoder.js';
 import { Drafter } from './drafter.js';
-import type { Network } from './network.js';
 import { Sequence } from './sequence.js';
 
 /** Enough to close any step, even one byte at a time. */
@@ -21,16 +21,16 @@ export interface Parts {
   info: EngineInfo;
   systemPrompt: string | undefined;
   tokenizer: ChatTokenizer;
-  decoder: Network;
+  decoder: Decoder;
 }
 
 /** Greedy decoding on a local model. */
-export class TransformersEngine implements Engine {
+export class DecodingEngine implements Engine {
   readonly info: EngineInfo;
   readonly systemPrompt: string | undefined;
   readonly alive = true;
   readonly #tokenizer: ChatTokenizer;
-  readonly #decoder: Network;
+  readonly #decoder: Decoder;
   readonly #drafter = new Drafter();
   /** Whether the last reply opened with an empty thought. */
   #thinks = false;

@@ -1,5 +1,5 @@
 import { throwIfAborted } from '../../common/deadline.js';
-import type { Network, RunOptions } from './network.js';
+import type { Decoder, RunOptions } from './decoder.js';
 
 /**
  * A reply that grows a token at a time. Each run also computes a draft of what follows, and as long as the
@@ -12,7 +12,7 @@ export class Sequence {
   #ahead: Float32Array[] = [];
 
   constructor(
-    private readonly network: Network,
+    private readonly decoder: Decoder,
     private readonly prompt: readonly number[],
     private readonly options: RunOptions,
     private readonly draftAfter: (written: readonly number[]) => number[],
@@ -25,7 +25,7 @@ export class Sequence {
       this.#draft = this.draftAfter(this.written);
       const rows = this.#draft.length + 1;
       const tokens = [...this.prompt, ...this.written, ...this.#draft];
-      const logits = await this.network.logitsAfter(tokens, { ...this.options, rows });
+      const logits = await this.decoder.logitsAfter(tokens, { ...this.options, rows });
       const width = logits.length / rows;
       this.#ahead = Array.from({ length: rows }, (_, row) => logits.subarray(row * width, (row + 1) * width));
     }

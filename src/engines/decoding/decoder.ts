@@ -1,0 +1,81 @@
+import { throwIfAborted } from '../../common/deadline.js';
+
+/** Enough for a reply up to its decision. Each row is a vocabulary of logits to fetch. */
+const MAX_ROWS = 32;
+
+/** A model's forward pass with its cache, in whichever runtime. */
+export interface Network {
+  /** The most tokens in one run, and the most rows of logits. */
+  readonly limits: { maxBatch: number; maxRows: number };
+  /** Computes `fresh` on top of the cache's first `kept` positions. Gives the logits after its last `rows` tokens. */
+  run(kept: number, fresh: readonly number[], rows: number): Promise<Float32Array>;
+  close(): void | Promise<void>;
+}
+
+export interface RunOptions {
+  signal?: AbortSignal;
+  /** For how many of the last positions logits are wanted. The default is 1. */
+  rows?: number;
+  /** Smaller runs, which are slower in all and quicker to abort. */
+  background?: boolean;
+}
+
+/** Lets messages in, a cancellation among them. Timers are too slow for this in a background tab. */
+function breathe(): Promise<void> {
+  const { port1, port2 } = new MessageChannel();
+  return new Promise((resolve) => {
+    port1.onmessage = () => {
+      port1.close();
+      resolve();
+    };
+    port2.postMessage(null);
+  });
+}
+
+/** Computes only what a sequence does not share with the last, whichever conversation that was. */
+export class Decoder {
+  /** The most `rows` that it can give. With 1, nothing is drafted. */
+  readonly maxRows: number;
+  readonly #network: Network;
+  readonly #batch: number;
+  #cached: number[] = [];
+
+  /** `batch` is the number of tokens in one run, which bounds its memory and the wait for a cancellation. */
+  constructor(network: Network, batch: number) {
+    const { maxBatch, maxRows } = network.limits;
+    this.#network = network;
+    // The last run of a prompt takes the drafted tokens too.
+    this.maxRows = Math.min(MAX_ROWS, maxRows, Math.ceil(maxBatch / 2));
+    this.#batch = Math.min(batch, maxBatch - this.maxRows + 1);
+  }
+
+  /** How many of `tokens` need no computing. The last always does, for its logits. */
+  reusable(tokens: readonly number[]): number {
+    let count = 0;
+    while (count < tokens.length - 1 && tokens[count] === this.#cached[count]) count++;
+    return count;
+  }
+
+  /** The logits of the token after each of the last `rows` tokens, end to end. An abort keeps what was computed. */
+  async logitsAfter(
+    tokens: readonly number[],
+    { signal, rows = 1, background }: RunOptions = {},
+  ): Promise<Float32Array> {
+    const batch = background ? Math.ceil(this.#batch / 2) : this.#batch;
+    this.#cached.length = Math.min(this.reusable(tokens), tokens.length - rows);
+    for (;;) {
+      await breathe();
+      throwIfAborted(signal);
+      const kept = this.#cached.length;
+      const isLast = tokens.length - kept < batch + rows;
+      const fresh = tokens.slice(kept, isLast ? undefined : kept + batch);
+      const logits = await this.#network.run(kept, fresh, isLast ? rows : 1);
+      this.#cached.push(...fresh);
+      if (isLast) return logits;
+    }
+  }
+
+  async close(): Promise<void> {
+    await this.#network.close();
+  }
+}

@@ -1,0 +1,23 @@
+// The files that a worker fetches, each only for a model that needs it.
+
+export interface RuntimeFiles {
+  wasm: string;
+  mjs: string;
+}
+
+export interface Runtimes {
+  onnxGpu: RuntimeFiles;
+  /** Without the means to wait for a GPU, ONNX Runtime is half the size and several times as fast on a CPU. */
+  onnxCpu: RuntimeFiles;
+  gguf: RuntimeFiles;
+  webllm: string;
+}
+
+/** Where they are, unless a bundler has moved them: in the browser build, beside the worker. */
+export function runtimesOf({ runtimes }: { runtimes?: Runtimes }, folder = import.meta.url): Runtimes {
+  const at = (name: string): string => new URL(`sead-${name}`, folder).href;
+  const pair = (name: string): RuntimeFiles => ({ wasm: at(`${name}.wasm`), mjs: at(`${name}.js`) });
+  return (
+    runtimes ?? { onnxGpu: pair('onnx-gpu'), onnxCpu: pair('onnx-cpu'), gguf: pair('gguf'), webllm: at('webllm.js') }
+  );
+}
