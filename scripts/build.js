@@ -4,7 +4,7 @@ import { chmod, copyFile, mkdir, rm, writeFile } from 'node:fs/promises';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 import { licencesOf } from './licences.js';
-import { NODE_PLATFORM } from './platform.js';
+import { GGUF_PARSER, NODE_PLATFORM } from './platform.js';
 import { webllmRuntime } from './webllm-runtime.js';
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
@@ -20,12 +20,6 @@ const engine = (/** @type {'webgpu' | 'node'} */ runtime) => ({
   '@huggingface/transformers': './node_modules/@huggingface/transformers/dist/transformers.web.js',
   'onnxruntime-web/webgpu': `./node_modules/onnxruntime-web/dist/ort.${runtime}.min.mjs`,
 });
-
-// Bundled, as it uses a few lines of a dependency of 5 MB.
-const GGUF_PARSER = {
-  '@huggingface/gguf': './node_modules/@huggingface/gguf/dist/browser/index.mjs',
-  '@huggingface/tasks': './node_modules/@huggingface/tasks/dist/esm/gguf.js',
-};
 
 /** @type {import('esbuild').Plugin} */
 const nodePlatform = {

@@ -7,3 +7,9 @@ const source = (/** @type {string} */ path) => fileURLToPath(new URL(`../src/nod
  * @type {Record<string, string>}
  */
 export const NODE_PLATFORM = { '#audit': source('audit/file.ts'), '#platform': source('engine/platform.ts') };
+
+/** Its browser build, bundled, as it uses a few lines of a dependency of 5 MB. */
+export const GGUF_PARSER = {
+  '@huggingface/gguf': './node_modules/@huggingface/gguf/dist/browser/index.mjs',
+  '@huggingface/tasks': './node_modules/@huggingface/tasks/dist/esm/gguf.js',
+};

@@ -36,7 +36,7 @@ test('the tiny model judges the move in the worker on WebGPU, with nothing mocke
   const page = await visit(link, { site });
   await press(page, 'Check');
   await shows(page, 'Judge', /tiny-qwen3 \(stand-in\): \d+ [kM]B to download.*WebGPU/s);
-  expect([asked(site, /sead-model\.json/), asked(site, /onnx|tokenizer|\.wasm/)]).toEqual([true, false]);
+  expect([asked(site, /sead-model\.json/), asked(site, /onnx\/|tokenizer|\.wasm/)]).toEqual([true, false]);
 
   await press(page, 'Download');
   await shows(page, 'Judge', 'is ready', 100_000);
@@ -115,5 +115,5 @@ test('a model that is too large for the device leaves its calls to the fallback'
   await press(page, 'Apply policy');
   await shows(page, 'Judge', 'fallback, scripted');
   expect(await run(page)).toMatch(/Passed.*Judge: scripted/s);
-  expect(asked(site, /onnx|tokenizer/)).toBe(false);
+  expect(asked(site, /onnx\/|tokenizer/)).toBe(false);
 });

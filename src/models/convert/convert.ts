@@ -1,5 +1,5 @@
 import { throwIfAborted } from '../../common/deadline.js';
-import type { LoadOptions, Precision } from '../../engines/engine.js';
+import type { LoadOptions } from '../../engines/engine.js';
 import { bytesOf, sum } from '../bytes.js';
 import { entryOf, type Folder, readIntact } from '../folder.js';
 import { FORMAT_VERSION, type Manifest, shardPath } from '../manifest.js';
@@ -63,7 +63,7 @@ async function writeWeights(plan: Plan, folder: Folder, { signal, onProgress }: 
   }
 }
 
-export function graphsOf({ quantized }: Plan): Partial<Record<Precision, string>> {
+export function graphsOf({ quantized }: Plan): Record<string, string> {
   return quantized ? { q4: 'onnx/model_q4.onnx', q4f16: 'onnx/model_q4f16.onnx' } : { f32: 'onnx/model.onnx' };
 }
 
