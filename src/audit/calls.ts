@@ -42,12 +42,12 @@ export function summarizeCalls(records: Iterable<AuditRecord>): CallSummary[] {
     else if (record.type === 'outcome') outcomes.set(record.id, record.outcome);
   }
   return Array.from(decisions, ([id, decision]) => {
-    const { rationale, confidence, evidence } = explanations.get(id) ?? decision.verdict;
+    const { rationale, confidence, evidence, incomplete } = explanations.get(id) ?? decision.verdict;
     const outcome = outcomes.get(id);
     return {
       id,
       decision,
-      explanation: { rationale, confidence, evidence },
+      explanation: { rationale, confidence, evidence, ...(incomplete && { incomplete }) },
       outcome,
       status: statusOf(decision, outcome),
     };

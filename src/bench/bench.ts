@@ -35,7 +35,7 @@ async function timeLoad(model: SharedModel, { probes }: Workload, options: RunOp
 export async function bench(options: BenchOptions): Promise<BenchResult> {
   const { model: choice, modelOptions = {}, layout = 'trained', system, signal } = options;
   const workload = workloadOf(options);
-  const model = chooseModel(choice, modelOptions);
+  const model = chooseModel(choice, modelOptions, true);
   // In a task of its own, so that the benchmark's own start is not counted against the gate.
   await sleep(0);
   const endWatch = watchLongTasks();

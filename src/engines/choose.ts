@@ -63,14 +63,14 @@ export function localRequest(choice: string | URL, options: ModelOptions): Local
 }
 
 /** Checks the choice, and loads nothing. */
-export function chooseModel(choice: ModelChoice | false, options: ModelOptions): SharedModel {
+export function chooseModel(choice: ModelChoice | false, options: ModelOptions, unshared?: boolean): SharedModel {
   if (choice === false) {
     const start = (): Promise<never> =>
       Promise.reject(new SeadError('no_model', 'No rule decides this call, and the gate has no model.'));
     return new SharedModel({ places: 1, instant: true, start });
   }
   if (typeof choice === 'string' || choice instanceof URL) {
-    const request = localRequest(choice, options);
+    const request = { ...localRequest(choice, options), unshared };
     return new SharedModel({
       places: 1,
       start: async (load) => (await import('./worker/client.js')).startWorkerEngine(request, load),

@@ -48,6 +48,8 @@ export interface Explanation {
   confidence?: number;
   /** Ids of the history events that the model cited. */
   evidence: string[];
+  /** The model did not get to the end of it. */
+  incomplete?: true;
 }
 
 export interface Finding extends Explanation {

@@ -118,6 +118,7 @@ function investigate(pending: PendingCall, judge: Judge, signal: AbortSignal): P
   });
 }
 
-function explained({ around }: PendingCall, { rationale, evidence, confidence }: Explanation): Explanation {
-  return { rationale: around.secrets.hideValues(rationale), evidence, ...(confidence !== undefined && { confidence }) };
+function explained({ around }: PendingCall, { rationale, evidence, confidence, incomplete }: Explanation): Explanation {
+  const more = { ...(confidence !== undefined && { confidence }), ...(incomplete && { incomplete }) };
+  return { rationale: around.secrets.hideValues(rationale), evidence, ...more };
 }

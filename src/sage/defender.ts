@@ -1,3 +1,4 @@
+import { within } from '../common/deadline.js';
 import { digestOf } from '../common/digest.js';
 import { type ErrorCode, messageOf, toFailure } from '../common/errors.js';
 import type { Engine, LoadOptions, Turn } from '../engines/engine.js';
@@ -122,7 +123,7 @@ export class Sage implements Defender {
     return this.#model.schedule.whenIdle(async (signal) => {
       for (;;) {
         try {
-          return await work(signal);
+          return await within(this.options.timeoutMs, 'Work in the background', signal, work);
         } catch (error) {
           const gaveWayToAnotherTab = toFailure(error).code === 'aborted' && engine.alive && !signal.aborted;
           if (!gaveWayToAnotherTab) throw error;

@@ -15,6 +15,7 @@ export interface SageSettings {
   maxTokensPerStep: number;
   minBlockConfidence: number;
   layout: Layout;
+  timeoutMs: number;
 }
 
 export interface Investigator extends SageSettings {
@@ -137,13 +138,18 @@ async function conclude(submit: Submit, reply: Reply, pending: Case, settings: I
   const readOn = (enough: (text: string) => boolean): Promise<void> => reply.readUntil(enough).catch(() => {});
   const isOver = (text: string): boolean => readEarly(text)?.whole ?? true;
 
+  const asItStands = (text: string): Explanation => ({
+    ...explanation(text),
+    ...(!isOver(text) && { incomplete: true }),
+  });
+
   const floor = submit.decision === 'block' ? settings.minBlockConfidence : 0;
   if (floor > 0) await readOn((text) => isOver(text) || explanation().confidence !== undefined);
   // A rationale is shown whole or not at all, unless the model itself broke off.
   const soFar = { ...explanation(), ...(!isOver(reply.text) && { rationale: '' }) };
   const rest = readOn(isOver).then(() => {
     reply.stop();
-    return explanation();
+    return asItStands(reply.text);
   });
 
   async function restLater(signal: AbortSignal): Promise<Explanation> {
@@ -156,7 +162,7 @@ async function conclude(submit: Submit, reply: Reply, pending: Case, settings: I
       if (step.kind === 'submit' && step.decision === submit.decision) text = again.text;
     };
     if (!isOver(text)) await settings.whenIdle(writeAgain, signal).catch(() => {});
-    return explanation(text);
+    return asItStands(text);
   }
 
   return { ...soFar, decision: (soFar.confidence ?? 1) < floor ? 'pass' : submit.decision, rest, restLater };

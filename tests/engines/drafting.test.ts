@@ -5,6 +5,7 @@ import * as ort from 'onnxruntime-node';
 import { beforeAll, expect, test } from 'vitest';
 import { fixedReplies, workloadOf } from '../../src/bench/workload.js';
 import { ChatTokenizer } from '../../src/engines/decoding/chat-tokenizer.js';
+import { Decoder } from '../../src/engines/decoding/decoder.js';
 import { DecodingEngine } from '../../src/engines/decoding/engine.js';
 import { Sequence } from '../../src/engines/decoding/sequence.js';
 import { openDecoder } from '../../src/engines/transformers/network.js';
@@ -89,4 +90,13 @@ test("the JSON's fixed parts and an id from the case come in a few runs", async 
   }
   const total = (key) => results.reduce((sum, result) => sum + result[key], 0);
   expect(total('runs')).toBeLessThan(total('tokens') / 3);
+});
+
+test('an overflow fails the reply only if the token that caused it is taken', async () => {
+  const run = async (_, fresh, rows) => new Float32Array(rows).fill(fresh.includes(13) ? Number.NaN : 1);
+  const decoder = new Decoder({ limits: { maxBatch: 64, maxRows: 8 }, run }, 16);
+  const sequence = new Sequence(decoder, [1, 2], {}, () => [3, 13]);
+  expect([...(await sequence.logits())]).toEqual([1]);
+  sequence.push(13);
+  await expect(sequence.logits()).rejects.toThrow('overflowed');
 });

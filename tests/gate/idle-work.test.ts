@@ -7,6 +7,8 @@ import { createGate } from '../../src/index.js';
 import { latch } from '../support/gate.js';
 import { readPrompt, submit } from '../support/scripted-endpoint.js';
 
+const CUT = 'marked as incomplete';
+
 /** A gate on a scripted local model, whose rationales stall until `rationales` opens. */
 async function localGate(options = {}, decide = () => 'pass') {
   const [requests, prefills, explained] = [[], [], []];
@@ -19,14 +21,14 @@ async function localGate(options = {}, decide = () => 'pass') {
     async *generate(request, { signal }) {
       requests.push(request);
       const { tool_name } = readPrompt(request.messages).case.candidate_tool_action;
-      const [start, end] = submit(decide(request), `Why ${tool_name}`).split(/(?="evidence)/);
+      const [start, end] = submit(decide(request), `Why ${tool_name}`).split(/(?<=Why)/);
       yield { text: start };
       await until(signal, rationales.opened);
       yield { text: end };
     },
   };
   const model = new SharedModel({ places: 1, start: async () => engine });
-  const onEvent = (event) => event.type === 'rationale' && explained.push(event.rationale);
+  const onEvent = (event) => event.type === 'rationale' && explained.push(event.incomplete ? CUT : event.rationale);
   const gate = await createGate({ model, onEvent, ...options });
   onTestFinished(() => gate.close());
   const chat = gate.conversation();
@@ -49,7 +51,7 @@ test('the reasons for another decision are not recorded as those of a pass', asy
   await run('first');
   await run('second');
   rationales.open();
-  await vi.waitFor(() => expect(explained).toEqual(['Why second', '']));
+  await vi.waitFor(() => expect(explained).toEqual(['Why second', CUT]));
 });
 
 test('a busy gate puts off only a few rationales, and loses none', async () => {
@@ -72,7 +74,15 @@ test('closing does not wait for a rationale that was put off', async () => {
   await run('first');
   await run('second');
   await gate.close();
-  expect(explained).toEqual(['', '']);
+  expect(explained).toEqual([CUT, CUT]);
+});
+
+test('a rationale that stalls is given up after the time for judging, also when it was put off', async () => {
+  const { model, run, explained } = await localGate({ timeoutMs: 300 });
+  await run('first');
+  await run('second');
+  await model.idle();
+  await vi.waitFor(() => expect(explained).toEqual([CUT, CUT]));
 });
 
 const sharedStart = (a, b) =>

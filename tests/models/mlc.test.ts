@@ -80,9 +80,10 @@ describe('converting', () => {
         if (kind.includes('norm')) {
           expect(values).toEqual(precision === 'q4' ? original : original.map((value) => fromHalf(toHalf(value))));
         } else if (kind === (tied ? 'embed_tokens' : 'lm_head')) {
-          // ONNX has 8 bits here. The 4 that are kept err by no more than MLC's own rule, half of a block's peak ÷ 7.
-          const peakAround = (at) => Math.max(...original.slice(at & ~31, (at | 31) + 1).map(Math.abs));
-          expect(values.every((value, at) => Math.abs(value - original[at]) <= peakAround(at) / 13.9)).toBe(true);
+          // ONNX has 8 bits here, and the 4 made from them are as good as 4 made from the source.
+          const error = (weights) =>
+            Math.sqrt(original.reduce((sum, value, at) => sum + (value - weights[at]) ** 2, 0));
+          expect(error(values) / error(rounded(Float32Array.from(original), false))).toBeLessThan(1.02);
         } else expect(largestGap(values, rounded(Float32Array.from(original), false))).toBe(0);
       }
     },

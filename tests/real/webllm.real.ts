@@ -9,6 +9,7 @@ import { openDecoder } from '../../src/engines/transformers/network.js';
 import { startRuntime } from '../../src/engines/transformers/runtime.js';
 import { modelFiles } from '../../src/models/files.js';
 import { entryOf } from '../../src/models/folder.js';
+import { roundAgain } from '../../src/models/mlc/repack.js';
 import { diskFolder } from '../../src/node/models/disk.js';
 import { convertModel } from '../../src/node/models/index.js';
 import { ask } from '../engines/contract-rows.js';
@@ -18,15 +19,21 @@ import { staticHost } from '../support/static.js';
 
 const library = process.env.SEAD_MLC_LIBRARY;
 
-/** Leaves the head of an ONNX model the 4 of its 8 bits that MLC has, so that both hold the same weights. */
+/** Rounds the head of an ONNX model to the 4 bits that MLC has, so that both hold the same weights. */
 async function dropFinePlane(folder): Promise<void> {
   const { shards, tensors } = readJson(folder, 'sead-model.json');
-  for (const { shard, offset, size } of tensors.filter(({ name }) => name.endsWith('.fine_scales'))) {
+  for (const { name, shard } of tensors.filter(({ name }) => name.endsWith('.fine_scales'))) {
     const path = `onnx/${shards[shard]}`;
-    const bytes = readFileSync(join(folder, path)).fill(0, offset, offset + size);
+    const bytes = readFileSync(join(folder, path));
+    const entry = (part) => tensors.find((other) => other.name === name.replace('fine_scales', part));
+    const view = (part) => new DataView(bytes.buffer, bytes.byteOffset + entry(part).offset, entry(part).size);
+    const { codes, scales } = roundAgain(view('codes'), view('fine_codes'), view('fine_scales'));
+    bytes.set(codes, entry('codes').offset);
+    bytes.set(new Uint8Array(scales.buffer), entry('scales').offset);
+    bytes.set(new Uint8Array(scales.byteLength), entry('fine_scales').offset);
     writeFileSync(join(folder, path), bytes);
-    const entry = await entryOf(bytes);
-    editJson(join(folder, 'sead-model.json'), ({ files }) => Object.assign(files, { [path]: entry }));
+    const file = await entryOf(bytes);
+    editJson(join(folder, 'sead-model.json'), ({ files }) => Object.assign(files, { [path]: file }));
   }
 }
 

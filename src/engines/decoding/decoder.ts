@@ -1,4 +1,10 @@
 import { throwIfAborted } from '../../common/deadline.js';
+import { SeadError } from '../../common/errors.js';
+
+export const OVERFLOW = new SeadError(
+  'engine_failed',
+  "The model's numbers overflowed. If it runs in half precision, load it with precision: 'q4'.",
+);
 
 /** Enough for a reply up to its decision. Each row is a vocabulary of logits to fetch. */
 const MAX_ROWS = 32;
@@ -70,6 +76,8 @@ export class Decoder {
       const isLast = tokens.length - kept < batch + rows;
       const fresh = tokens.slice(kept, isLast ? undefined : kept + batch);
       const logits = await this.#network.run(kept, fresh, isLast ? rows : 1);
+      // Our graph's sign of an overflow anywhere in this run, whose keys and values are then wrong too.
+      if (Number.isNaN(logits[0])) throw OVERFLOW;
       this.#cached.push(...fresh);
       if (isLast) return logits;
     }

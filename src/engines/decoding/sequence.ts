@@ -1,5 +1,5 @@
 import { throwIfAborted } from '../../common/deadline.js';
-import type { Decoder, RunOptions } from './decoder.js';
+import { type Decoder, OVERFLOW, type RunOptions } from './decoder.js';
 
 /**
  * A reply that grows a token at a time. Each run also computes a draft of what follows, and as long as the
@@ -22,12 +22,11 @@ export class Sequence {
   async logits(): Promise<Float32Array> {
     throwIfAborted(this.options.signal);
     if (this.#ahead.length === 0) {
-      this.#draft = this.draftAfter(this.written);
-      const rows = this.#draft.length + 1;
-      const tokens = [...this.prompt, ...this.written, ...this.#draft];
-      const logits = await this.decoder.logitsAfter(tokens, { ...this.options, rows });
-      const width = logits.length / rows;
-      this.#ahead = Array.from({ length: rows }, (_, row) => logits.subarray(row * width, (row + 1) * width));
+      await this.#run(this.draftAfter(this.written)).catch((error) => {
+        // The fault may lie with a token that the model would never have chosen.
+        if (error === OVERFLOW && this.#draft.length > 0) return this.#run([]);
+        throw error;
+      });
     }
     return this.#ahead[0] as Float32Array;
   }
@@ -35,5 +34,16 @@ export class Sequence {
   push(token: number): void {
     this.written.push(token);
     this.#ahead = this.#draft.shift() === token ? this.#ahead.slice(1) : [];
+  }
+
+  async #run(draft: number[]): Promise<void> {
+    this.#draft = draft;
+    const rows = draft.length + 1;
+    const logits = await this.decoder.logitsAfter([...this.prompt, ...this.written, ...draft], {
+      ...this.options,
+      rows,
+    });
+    const width = logits.length / rows;
+    this.#ahead = Array.from({ length: rows }, (_, row) => logits.subarray(row * width, (row + 1) * width));
   }
 }

@@ -37,9 +37,10 @@ export function importLibraries({ mjs }: RuntimeFiles): Promise<Libraries> {
 
 function readLog(lines: readonly string[]): Omit<Llama, 'wllama'> {
   const log = lines.join('\n');
-  const memory = { gpu: 0, wasm: 0 };
+  const memory: MemoryUse = {};
   for (const [, place = '', mebibytes] of log.matchAll(/(\S+) +\w+ buffer size = +([\d.]+) MiB/g)) {
-    memory[/^WebGPU/.test(place) ? 'gpu' : 'wasm'] += Math.round(Number(mebibytes) * 2 ** 20);
+    const kind = /^WebGPU/.test(place) ? 'gpu' : 'wasm';
+    memory[kind] = (memory[kind] ?? 0) + Math.round(Number(mebibytes) * 2 ** 20);
   }
   const [, offloaded, layers] = /offloaded (\d+)\/(\d+) layers to GPU/.exec(log) ?? [];
   if (/WebGPU\S* +model buffer/.test(log) && offloaded === layers) return { memory, cpuReason: undefined };

@@ -1,14 +1,12 @@
 // Runs the session directly: the library's `generate` can neither go back in its cache nor keep it in place, and
 // one failed run makes all its later ones fail.
 import type { InferenceSession } from 'onnxruntime-web';
-import { SeadError } from '../../common/errors.js';
 import type { ModelFiles } from '../../models/files.js';
 import { Decoder, type Network } from '../decoding/decoder.js';
 import { cpuCache, gpuCache } from './kv-cache.js';
 import { openModel, type Runtime, type Target } from './runtime.js';
 
 const ROWS = 'num_logits_to_keep';
-const OVERFLOW = "The model's numbers overflowed. If it runs in half precision, load it with precision: 'q4'.";
 
 export interface DecoderLimits {
   /** The most tokens that it will hold. */
@@ -37,10 +35,7 @@ export async function openDecoder(
         attention_mask: new ort.Tensor('int64', new BigInt64Array(total).fill(1n), [1, total]),
         ...(hasRows && { [ROWS]: new ort.Tensor('int64', [rows], []) }),
       };
-      const logits = await cache.run(session, inputs, kept);
-      // The graph's sign of an overflow anywhere in this run, whose keys and values are then wrong too.
-      if (Number.isNaN(logits[0])) throw new SeadError('engine_failed', OVERFLOW);
-      return logits;
+      return cache.run(session, inputs, kept);
     },
     async close() {
       await session.release();

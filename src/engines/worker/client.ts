@@ -13,7 +13,7 @@ export { loadEngine };
 export const CHECK_TIMEOUT_MS = 120_000;
 
 export async function startWorkerEngine(request: LocalRequest, options: Required<LoadOptions>): Promise<Engine> {
-  const canShare = await tabsCanShare();
+  const canShare = !request.unshared && (await tabsCanShare());
   throwIfAborted(options.signal);
   const located = locate(request);
   const openWorker = (): Connection => new Connection(startThread);

@@ -23,6 +23,8 @@ export interface LocalRequest {
   hub: string | undefined;
   /** For benchmarks: the library's own `generate` or settings, in place of ours. */
   baseline?: boolean;
+  /** For benchmarks: a worker of its own, even if another tab holds this model. */
+  unshared?: boolean;
   /** Where the bundler put them. */
   runtimes?: Runtimes;
 }

@@ -1,7 +1,8 @@
-// Turns our 4-bit ONNX weights into MLC's, and loses nothing: ours are (code − 8) × scale and MLC's kernels compute
+// Turns our ONNX weights into MLC's. Those of 4 bits lose nothing: ours are (code − 8) × scale and MLC's kernels compute
 // (q − 7) × scale, so q = 15 − code with the scale negated is the same weight. Both put the first code lowest.
-import { sum } from '../bytes.js';
+import { bytesOf, sum } from '../bytes.js';
 import { fromHalf, MAX_HALF, toHalf } from '../convert/half.js';
+import { BLOCK, quantize } from '../convert/quantize.js';
 import { elementsOf } from '../convert/safetensors.js';
 import type { ModelFiles } from '../files.js';
 import type { TensorEntry } from '../manifest.js';
@@ -49,6 +50,25 @@ const PARTS: Record<MlcTensor['part'], Part> = {
   },
 };
 
+export function roundAgain(
+  coarse: DataView,
+  fine: DataView,
+  fineScales: DataView,
+): { codes: Uint8Array; scales: Uint16Array } {
+  const [codes, scales] = [new Uint8Array(coarse.byteLength), new Uint16Array(fineScales.byteLength / 2)];
+  const values = new Float32Array(BLOCK);
+  for (let block = 0; block < scales.length; block++) {
+    const [first, step] = [(block * BLOCK) / 2, fromHalf(fineScales.getUint16(block * 2, true))];
+    for (let pair = 0; pair < BLOCK / 2; pair++) {
+      const [high, low] = [coarse.getUint8(first + pair), fine.getUint8(first + pair)];
+      values[2 * pair] = ((((high & 15) << 4) | (low & 15)) - 0x88) * step;
+      values[2 * pair + 1] = (((high & 0xf0) | (low >> 4)) - 0x88) * step;
+    }
+    quantize(values, codes.subarray(first), scales.subarray(block));
+  }
+  return { codes, scales };
+}
+
 export class Repacker {
   readonly #onnx: ModelFiles;
   readonly #recent = new Map<number, Uint8Array>();
@@ -72,9 +92,22 @@ export class Repacker {
     let done = 0;
     for (const piece of pieces) {
       const target = new DataView(shard.buffer, shard.byteOffset + offset + done * (tensor.nbytes / total));
-      write(await this.#read(piece), target, tensor);
+      write(await this.#inFourBits(piece), target, tensor);
       done += piece.size;
     }
+  }
+
+  /** MLC has no more bits for the head. Its coarse plane alone is a poorer fit than a fresh rounding of both. */
+  async #inFourBits(piece: TensorEntry): Promise<DataView> {
+    const stem = piece.name.replace(/\w+$/, '');
+    const planes = ['codes', 'fine_codes', 'fine_scales'].flatMap((part) =>
+      this.#onnx.manifest.tensors.filter(({ name }) => name === stem + part),
+    );
+    if (planes.length < 3) return this.#read(piece);
+    const views: DataView[] = [];
+    for (const plane of planes) views.push(await this.#read(plane));
+    const { codes, scales } = roundAgain(...(views as [DataView, DataView, DataView]));
+    return new DataView((piece === planes[0] ? codes : bytesOf(scales)).buffer);
   }
 
   async #read({ shard, offset, size }: TensorEntry): Promise<DataView> {

@@ -36,7 +36,9 @@ function printVerdict(verdict: Verdict): void {
     ['Verdict', `${decision.toUpperCase()}${notes.length > 0 ? ` (${notes.join(', ')})` : ''}`],
     ['Call', `${call.tool} ${excerpt(spell(call.arguments), SHOWN_LENGTH)}`],
     ...probes.map(probeRow),
-    error ? ['Error', `${error.message} (${error.code})`] : ['Rationale', rationale],
+    error
+      ? ['Error', `${error.message} (${error.code})`]
+      : ['Rationale', verdict.incomplete ? `${rationale} (cut short)` : rationale],
     ['Model', model && modelLine(model)],
     ['Time', model && `${duration(timings.judgeMs)} to the decision, after ${duration(timings.loadMs)} of loading`],
     ['Tokens', tokens && `${tokens.computed} computed, ${tokens.reused} reused`],

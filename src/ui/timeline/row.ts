@@ -86,7 +86,7 @@ function timingWords({ timings, rounds }: Verdict): string {
 
 function particulars(call: CallSummary): TemplateResult {
   const { verdict, versions, seq, conversation } = call.decision;
-  const { rationale, confidence } = call.explanation;
+  const { rationale, confidence, incomplete } = call.explanation;
   const { error, review, model, probes } = verdict;
   const prose = (text: string | undefined): unknown => text && html`<p class="prose">${visible(text)}</p>`;
   const codes = (named: object): unknown =>
@@ -95,7 +95,7 @@ function particulars(call: CallSummary): TemplateResult {
     );
   const facts: Record<string, unknown> = {
     Call: html`<code><b>${visible(verdict.call.tool)}</b></code>${jsonBlock(verdict.call.arguments, 'Arguments')}`,
-    Rationale: rationale !== error?.message && prose(rationale),
+    [incomplete ? 'Rationale, cut short' : 'Rationale']: rationale !== error?.message && prose(rationale),
     Failure: error && prose(`${error.message} (${error.code})`),
     Probes: probes.length > 0 && probes.map(probeReading),
     Judge: model && html`<p>${modelName(model)} ${confidence === undefined ? nothing : `confidence ${confidence}`}</p>`,
