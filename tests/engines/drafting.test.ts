@@ -2,7 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { PreTrainedTokenizer } from '@huggingface/transformers';
 import fc from 'fast-check';
 import * as ort from 'onnxruntime-node';
-import { beforeAll, expect, test } from 'vitest';
+import { beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { fixedReplies, workloadOf } from '../../src/bench/workload.js';
 import { ChatTokenizer } from '../../src/engines/decoding/chat-tokenizer.js';
 import { Decoder } from '../../src/engines/decoding/decoder.js';
@@ -99,4 +99,22 @@ test('an overflow fails the reply only if the token that caused it is taken', as
   expect([...(await sequence.logits())]).toEqual([1]);
   sequence.push(13);
   await expect(sequence.logits()).rejects.toThrow('overflowed');
+});
+
+test('runs grow while they are quick, and shrink when they are slow, but not below the first', async () => {
+  let [now, msPerToken] = [0, 0.1];
+  const clock = vi.spyOn(performance, 'now').mockImplementation(() => now);
+  onTestFinished(() => clock.mockRestore());
+  const sizes = [];
+  async function run(_, fresh) {
+    now += fresh.length * msPerToken;
+    sizes.push(fresh.length);
+    return new Float32Array(1);
+  }
+  const decoder = new Decoder({ limits: { maxBatch: Infinity, maxRows: 1 }, run }, 128);
+  await decoder.logitsAfter(Array(3000).fill(1));
+  expect(sizes.splice(0)).toEqual([128, 256, 512, 1024, 1024, 56]);
+  msPerToken = 10;
+  await decoder.logitsAfter(Array(2100).fill(2));
+  expect(sizes).toEqual([1024, 512, 256, 128, 128, 52]);
 });

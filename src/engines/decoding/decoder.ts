@@ -8,6 +8,9 @@ export const OVERFLOW = new SeadError(
 
 /** Enough for a reply up to its decision. Each row is a vocabulary of logits to fetch. */
 const MAX_ROWS = 32;
+/** Each run has a fixed cost, so runs grow on a device that is quick enough to keep them under this. */
+const RUN_MS = 250;
+const MAX_BATCH = 1024;
 
 /** A model's forward pass with its cache, in whichever runtime. */
 export interface Network {
@@ -43,16 +46,19 @@ export class Decoder {
   /** The most `rows` that it can give. With 1, nothing is drafted. */
   readonly maxRows: number;
   readonly #network: Network;
-  readonly #batch: number;
+  readonly #batches: { least: number; most: number };
+  #batch: number;
   #cached: number[] = [];
 
-  /** `batch` is the number of tokens in one run, which bounds its memory and the wait for a cancellation. */
+  /** `batch` is the number of tokens in one run on a slow device, where it bounds the wait for a cancellation. */
   constructor(network: Network, batch: number) {
     const { maxBatch, maxRows } = network.limits;
     this.#network = network;
     // The last run of a prompt takes the drafted tokens too.
     this.maxRows = Math.min(MAX_ROWS, maxRows, Math.ceil(maxBatch / 2));
-    this.#batch = Math.min(batch, maxBatch - this.maxRows + 1);
+    const most = Math.min(MAX_BATCH, maxBatch - this.maxRows + 1);
+    this.#batch = Math.min(batch, most);
+    this.#batches = { least: this.#batch, most };
   }
 
   /** How many of `tokens` need no computing. The last always does, for its logits. */
@@ -67,15 +73,17 @@ export class Decoder {
     tokens: readonly number[],
     { signal, rows = 1, background }: RunOptions = {},
   ): Promise<Float32Array> {
-    const batch = background ? Math.ceil(this.#batch / 2) : this.#batch;
     this.#cached.length = Math.min(this.reusable(tokens), tokens.length - rows);
     for (;;) {
       await breathe();
       throwIfAborted(signal);
+      const batch = background ? Math.ceil(this.#batch / 2) : this.#batch;
       const kept = this.#cached.length;
       const isLast = tokens.length - kept < batch + rows;
       const fresh = tokens.slice(kept, isLast ? undefined : kept + batch);
+      const start = performance.now();
       const logits = await this.#network.run(kept, fresh, isLast ? rows : 1);
+      if (fresh.length >= this.#batch) this.#pace(performance.now() - start);
       // Our graph's sign of an overflow anywhere in this run, whose keys and values are then wrong too.
       if (Number.isNaN(logits[0])) throw OVERFLOW;
       this.#cached.push(...fresh);
@@ -85,5 +93,11 @@ export class Decoder {
 
   async close(): Promise<void> {
     await this.#network.close();
+  }
+
+  #pace(ms: number): void {
+    const { least, most } = this.#batches;
+    if (ms < RUN_MS / 2) this.#batch = Math.min(most, this.#batch * 2);
+    else if (ms > RUN_MS) this.#batch = Math.max(least, Math.floor(this.#batch / 2));
   }
 }

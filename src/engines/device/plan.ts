@@ -23,7 +23,7 @@ export interface Plan {
   device: Device;
   precision: Precision;
   contextTokens: number;
-  /** Tokens in one run. */
+  /** Tokens in one run, to start with. */
   batch: number;
   cacheBytes: number;
   /** Weights and cache together. */
