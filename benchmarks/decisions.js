@@ -17,8 +17,8 @@ export async function start({ createGate, loadModel }, folder, device, options) 
   const model = /** @type {import('../src/engines/shared-model.js').SharedModel} */ (
     await loadModel(folder, { device, contextTokens: 2048 })
   );
-  // A random model's rationale is noise, and on a software adapter each token of it is dear.
-  const gate = await createGate({ model, maxSteps: 1, maxTokensPerStep: 48, timeoutMs: 600_000, ...options });
+  // A random model's reply is noise, and this is about the least room in which the grammar can close any.
+  const gate = await createGate({ model, maxSteps: 1, maxTokensPerStep: 120, timeoutMs: 600_000, ...options });
   const info = await gate.load();
   let decisions = 0;
   return {

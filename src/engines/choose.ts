@@ -2,7 +2,7 @@
 import * as z from 'zod/mini';
 import { SeadError } from '../common/errors.js';
 import { validate } from '../common/validate.js';
-import { type Endpoint, EndpointEngine } from './endpoint.js';
+import type { Endpoint } from './endpoint.js';
 import type { Device } from './engine.js';
 import { SharedModel } from './shared-model.js';
 import type { LocalRequest } from './worker/protocol.js';
@@ -81,7 +81,7 @@ export function chooseModel(choice: ModelChoice | false, options: ModelOptions, 
   return new SharedModel({
     places: ENDPOINT_PLACES,
     instant: true,
-    start: async () => new EndpointEngine(server, contextTokens),
+    start: async () => new (await import('./endpoint.js')).EndpointEngine(server, contextTokens),
   });
 }
 

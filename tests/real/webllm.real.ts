@@ -4,7 +4,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import ort from 'onnxruntime-node';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { createGate, loadModel } from '../../dist/node/index.js';
+import { createGate } from '../../dist/node/index.js';
 import { openDecoder } from '../../src/engines/transformers/network.js';
 import { startRuntime } from '../../src/engines/transformers/runtime.js';
 import { modelFiles } from '../../src/models/files.js';
@@ -12,7 +12,6 @@ import { entryOf } from '../../src/models/folder.js';
 import { roundAgain } from '../../src/models/mlc/repack.js';
 import { diskFolder } from '../../src/node/models/disk.js';
 import { convertModel } from '../../src/node/models/index.js';
-import { ask } from '../engines/contract-rows.js';
 import { converted, editJson, readJson, scratch } from '../models/scratch.js';
 import { bundle, launchBrowser } from '../support/browser.js';
 import { staticHost } from '../support/static.js';
@@ -134,7 +133,7 @@ describe.skipIf(!library)('with a library for the tiny model', () => {
     expect(await page.evaluate('pending')).toMatchObject({ allowed: false, error: { code: 'engine_failed' } });
   });
 
-  test("WebLLM's own chat API loads the folder, and writes what the ONNX engine writes", async ({ skip }) => {
+  test("WebLLM's own chat API loads the folder, and writes what our engine writes with the same library", async ({ skip }) => {
     skip(!half, 'SwiftShader did not get through its sampling kernels in five minutes');
     const page = await openPage();
     const messages = [
@@ -147,9 +146,15 @@ describe.skipIf(!library)('with a library for the tiny model', () => {
       const { choices } = await engine.chat.completions.create({ messages: ${JSON.stringify(messages)}, max_tokens: 12 });
       return choices[0].message.content;
     })`);
-    const model = await loadModel(onnx);
-    onTestFinished(() => model.close());
-    expect(reply).toBe((await ask(await model.load({}), { messages })).text);
+    // Not ONNX: half precision tips the close calls of random weights.
+    const ours = await page.evaluate(`import('/sead/index.js').then(async ({ loadModel }) => {
+      const { engine } = await loadModel('/mlc/', { device: 'webgpu' });
+      const request = { messages: ${JSON.stringify(messages)}, maxTokens: 12 };
+      let text = '';
+      for await (const chunk of engine.generate(request, { signal: new AbortController().signal })) text += chunk.text;
+      return text;
+    })`);
+    expect(reply).toBe(ours);
     expect(reply.length).toBeGreaterThan(12);
   });
 });
