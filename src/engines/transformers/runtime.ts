@@ -45,6 +45,20 @@ function providerOptions({ device }: Target, layers: number): OnnxRuntime.Infere
   };
 }
 
+declare const FileReaderSync: (new () => { readAsArrayBuffer(blob: Blob): ArrayBuffer }) | undefined;
+
+/**
+ * This build of the runtime reads a Blob whole, but asks an array only for its `byteLength` and for one tensor's
+ * `subarray` at a time. In a worker, those can come straight from the stored file.
+ */
+async function shardData(files: ModelFiles, shard: string): Promise<Uint8Array> {
+  if (typeof FileReaderSync === 'undefined') return files.read(shard);
+  const [blob, reader] = [await files.blob(shard), new FileReaderSync()];
+  const subarray = (start: number, end: number): Uint8Array =>
+    new Uint8Array(reader.readAsArrayBuffer(blob.slice(start, end)));
+  return Object.defineProperties(new Uint8Array(), { byteLength: { value: blob.size }, subarray: { value: subarray } });
+}
+
 let opened = 0;
 
 export async function openModel(
@@ -60,7 +74,7 @@ export async function openModel(
   const onDisk = target.device === 'native' && files.directory;
   const graph = onDisk ? `${files.directory}/${path}` : await files.read(path);
   const externalData: { path: string; data: Uint8Array }[] = [];
-  for (const shard of onDisk ? [] : shards) externalData.push({ path: shard, data: await files.read(shard) });
+  for (const shard of onDisk ? [] : shards) externalData.push({ path: shard, data: await shardData(files, shard) });
 
   const answer = (name: string): string | Response => {
     if (!name.endsWith('.onnx')) return new Response('{}');

@@ -6,9 +6,9 @@ import type { LocalRequest, Thread } from './protocol.js';
 const isRelativeUrl = (model: string): boolean =>
   /^\.{0,2}\/|\/$|\/.*[/?]|\.gguf(\?|$)/i.test(model) && !URL.canParse(model);
 
-/** The dev server of Vite 7 and earlier moves this code into its cache, and leaves the files behind. */
+/** The dev server of Vite 7 and earlier moves this code into its cache, and leaves the files behind. Turbopack gives only a path. */
 const inPackage = (url: URL): URL =>
-  new URL(url.href.replace('/node_modules/.vite/deps/', '/node_modules/sead/dist/browser/'));
+  new URL(url.href.replace('/node_modules/.vite/deps/', '/node_modules/sead/dist/browser/'), location.href);
 
 /** Makes every address absolute, as the worker does not know the page's. */
 export function locate(request: LocalRequest): LocalRequest {
