@@ -40,6 +40,7 @@ const results = await Promise.all([
     entryPoints: {
       index: 'src/index.ts',
       ui: 'src/ui/index.ts',
+      stream: 'src/stream/index.ts',
       'sead-bench': 'src/bench/page.ts',
       'sead-platform': 'src/engines/worker/web-platform.ts',
     },
@@ -60,6 +61,7 @@ const results = await Promise.all([
     entryPoints: {
       index: 'src/index.ts',
       ui: 'src/ui/index.ts',
+      stream: 'src/stream/index.ts',
       node: 'src/node/index.ts',
       cli: 'src/node/cli/main.ts',
       chromium: 'src/node/browser/chromium.ts',
