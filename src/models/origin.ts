@@ -16,7 +16,12 @@ interface Known extends Described {
   repository: string;
   /** Which GGUF of the repository is meant. */
   quantization?: string;
+  /** The name that it and its conversions go by, if not the one that chooses it. */
+  reportedAs?: string;
 }
+
+/** The stream guard knows its model by this name. It has a slash, so no folder or URL gets it by chance. */
+export const SENTGUARD = 'Solitude0630/SentGuard';
 
 const SAGE = { standIn: false, promptDataset: 'EverywhereSafety/SEAD-SFT-v1' };
 
@@ -30,6 +35,7 @@ export const CATALOGUE: readonly Known[] = [
     notice: "This is a community conversion of SAGE-4B by mradermacher, not its makers' release.",
     ...SAGE,
   },
+  { name: 'sentguard', repository: SENTGUARD, reportedAs: SENTGUARD, standIn: true },
   { name: 'smollm2-135m', repository: 'HuggingFaceTB/SmolLM2-135M-Instruct', standIn: true },
 ];
 
@@ -45,7 +51,7 @@ export type Origin = Described & {
 function hubOrigin(known: Known, tag: string | undefined): Origin {
   const quantization = tag?.toUpperCase() ?? known.quantization;
   const id = quantization ? `${known.repository}:${quantization}` : known.repository;
-  return { kind: 'hub', id, ...known, quantization };
+  return { kind: 'hub', id, ...known, name: known.reportedAs ?? known.name, quantization };
 }
 
 function urlOrigin(ref: string): Origin {
