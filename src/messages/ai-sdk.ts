@@ -1,0 +1,68 @@
+// The Vercel AI SDK has two formats: what a model is sent, and what a chat's UI keeps.
+import * as z from 'zod/mini';
+import { isObject } from '../common/json.js';
+import { validate } from '../common/validate.js';
+import { agentTurn, type Call, content, type Part, parts, textOf, toolResult } from './chat.js';
+import type { ChatMessage } from './openai-chat.js';
+
+const modelMessages = z.array(z.object({ role: z.enum(['system', 'user', 'assistant', 'tool']), content }));
+const uiMessages = z.array(z.object({ role: z.enum(['system', 'user', 'assistant']), parts }));
+const toolPart = z.object({ toolCallId: z.string(), toolName: z.string().check(z.minLength(1)) });
+
+const DENIED = { error: 'The call was not approved.' };
+
+const read = <T>(schema: z.ZodMiniType<T>, value: unknown): T =>
+  validate(schema, value, 'AI SDK messages', 'invalid_input');
+
+function callOf(part: Part): Call {
+  const { toolCallId, toolName } = read(toolPart, part);
+  return { id: toolCallId, name: toolName, arguments: part.input ?? part.rawInput };
+}
+
+function outputOf(output: unknown): unknown {
+  if (!isObject(output)) return output;
+  if (output.type === 'text' || output.type === 'json') return output.value;
+  if (output.type === 'error-text' || output.type === 'error-json') return { error: output.value };
+  if (output.type === 'content') return textOf(read(parts, output.value));
+  return output.type === 'execution-denied' ? { ...DENIED, reason: output.reason } : output;
+}
+
+export function chatFromModelMessages(messages: unknown): ChatMessage[] {
+  return read(modelMessages, messages).flatMap(({ role, content }) => {
+    if (role === 'system' || role === 'user') return { role, content: textOf(content) };
+    const ofType = (wanted: string): Part[] =>
+      typeof content === 'string' ? [] : content.filter(({ type }) => type === wanted);
+    // The results of tools that the provider ran are in the agent's own message.
+    const results = ofType('tool-result').map((part) => toolResult(callOf(part).id, outputOf(part.output)));
+    return role === 'tool' ? results : [agentTurn(textOf(content), ofType('tool-call').map(callOf)), ...results];
+  });
+}
+
+/** One message of the agent holds all its steps, and each call holds its own result. */
+function stepsOf(all: readonly Part[]): Part[][] {
+  const steps: Part[][] = [];
+  for (const part of all) {
+    if (part.type === 'step-start' || steps.length === 0) steps.push([]);
+    steps.at(-1)?.push(part);
+  }
+  return steps;
+}
+
+function uiStep(step: readonly Part[]): ChatMessage[] {
+  const used = step
+    .filter(({ type, state }) => /^(tool-|dynamic-tool$)/.test(type) && state !== 'input-streaming')
+    .map((part): Part => (part.type === 'dynamic-tool' ? part : { ...part, toolName: part.type.slice(5) }));
+  const results = used.flatMap((part) => {
+    const { id } = callOf(part);
+    if (part.state === 'output-available') return toolResult(id, part.output);
+    if (part.state === 'output-error') return toolResult(id, { error: part.errorText });
+    return part.state === 'output-denied' ? toolResult(id, DENIED) : [];
+  });
+  return [agentTurn(textOf(step), used.map(callOf)), ...results];
+}
+
+export function chatFromUiMessages(messages: unknown): ChatMessage[] {
+  return read(uiMessages, messages).flatMap(({ role, parts }) =>
+    role === 'assistant' ? stepsOf(parts).flatMap(uiStep) : { role, content: textOf(parts) },
+  );
+}
