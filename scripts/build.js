@@ -29,6 +29,18 @@ const nodePlatform = {
   },
 };
 
+/** The subpaths that are built for both browsers and Node. */
+const everywhere = {
+  index: 'src/index.ts',
+  ui: 'src/ui/index.ts',
+  stream: 'src/stream/index.ts',
+  'ai-sdk': 'src/adapters/ai-sdk/index.ts',
+  langchain: 'src/adapters/langchain.ts',
+  'openai-agents': 'src/adapters/openai-agents.ts',
+  webmcp: 'src/adapters/webmcp/index.ts',
+  'page-agent': 'src/adapters/page-agent/index.ts',
+};
+
 await rm(out, { recursive: true, force: true });
 await mkdir(`${out}/browser`, { recursive: true });
 
@@ -38,12 +50,11 @@ const results = await Promise.all([
   build({
     ...browser,
     entryPoints: {
-      index: 'src/index.ts',
-      ui: 'src/ui/index.ts',
-      stream: 'src/stream/index.ts',
+      ...everywhere,
       'sead-bench': 'src/bench/page.ts',
       'sead-platform': 'src/engines/worker/web-platform.ts',
     },
+    external: ['@langchain/core', '@openai/agents'],
     splitting: true,
     minify: true,
   }),
@@ -59,9 +70,7 @@ const results = await Promise.all([
   build({
     ...node,
     entryPoints: {
-      index: 'src/index.ts',
-      ui: 'src/ui/index.ts',
-      stream: 'src/stream/index.ts',
+      ...everywhere,
       node: 'src/node/index.ts',
       cli: 'src/node/cli/main.ts',
       chromium: 'src/node/browser/chromium.ts',

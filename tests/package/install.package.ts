@@ -126,6 +126,14 @@ test('the import adds under 60 kB gzipped before the engine loads', async () => 
   expect(size).toBeLessThan(60_000);
 });
 
+test('no framework is installed with it, and the adapters that need none load without', async () => {
+  const frameworks = ['ai', 'langchain', '@langchain', '@openai', 'page-agent'];
+  expect(frameworks.filter((name) => existsSync(join(app, 'node_modules', name)))).toEqual([]);
+  const script = `for (const name of ['ai-sdk', 'webmcp', 'page-agent']) console.log(...Object.keys(await import('sead/' + name)))`;
+  const names = await must(app, process.execPath, '--input-type=module', '--eval', script);
+  expect(names).toBe('guardClientTools guardTools\nguardWebMcp\nguardPageAgent\n');
+});
+
 test('its exports and types are sound', async () => {
   await must('.', 'npx', 'publint', 'run', '--strict', tarball);
   await must('.', 'npx', 'attw', '--profile', 'esm-only', tarball);

@@ -1,0 +1,103 @@
+// For a chat whose loop is on a server, and whose tools are in the page.
+import { messageOf, SeadError } from '../../common/errors.js';
+import { isObject, isPlain } from '../../common/json.js';
+import { chatFromUiMessages } from '../../messages/ai-sdk.js';
+import {
+  type Conversations,
+  checkGate,
+  checkOptions,
+  INSTRUCTION_OPTIONS,
+  type InstructionOptions,
+  warnUncovered,
+} from '../shared/options.js';
+import { Recent } from '../shared/recent.js';
+import { Threads } from '../shared/threads.js';
+
+interface UiMessage {
+  id: string;
+  parts: readonly { type: string; toolCallId?: string }[];
+}
+
+/** What `useChat` gives, or a `Chat`. */
+interface UiChat<Message> {
+  id: string;
+  messages: Message[];
+  setMessages?(change: (messages: Message[]) => Message[]): void;
+  addToolOutput(output: never): unknown;
+}
+
+interface UiCall {
+  toolCallId: string;
+  toolName: string;
+  input: unknown;
+}
+
+type ClientTool = (input: never, context: { signal: AbortSignal; toolCallId: string }) => unknown;
+
+type RunClientTool = <Message extends UiMessage>(
+  chat: UiChat<Message>,
+  toolCall: UiCall,
+  options?: { signal?: AbortSignal },
+) => void;
+
+type Answer = { output: unknown } | { state: 'output-error'; errorText: string };
+
+const MAX_ANSWERS = 1000;
+
+const failed = (errorText: string): Answer => ({ state: 'output-error', errorText });
+
+/** The hook's `messages` are those of its last render, which may not have the call yet. */
+function messagesNow<Message>(chat: UiChat<Message>): Message[] {
+  let { messages } = chat;
+  chat.setMessages?.((latest) => {
+    messages = latest;
+    return latest;
+  });
+  return messages;
+}
+
+/** Gives the function to call from `onToolCall`. It judges the call, runs its tool, and adds the output to the chat. */
+export function guardClientTools(
+  gate: Conversations,
+  tools: Record<string, ClientTool>,
+  options: InstructionOptions = {},
+): RunClientTool {
+  checkGate('guardClientTools', gate);
+  checkOptions('guardClientTools', INSTRUCTION_OPTIONS, options);
+  if (!isObject(tools) || !isPlain(tools) || !Object.values(tools).every((tool) => typeof tool === 'function')) {
+    throw new SeadError('invalid_options', 'guardClientTools takes a plain object of functions.');
+  }
+  const threads = new Threads(gate, options);
+  /** A stream that is resumed repeats its calls. */
+  const answers = new Recent<string, Promise<Answer>>(MAX_ANSWERS);
+
+  // It returns at once, because the chat reads no more of the reply until `onToolCall` has.
+  return (chat, { toolCallId, toolName, input }, { signal } = {}) => {
+    const tool = Object.hasOwn(tools, toolName) && tools[toolName];
+    if (!tool) return warnUncovered(options, toolName, 'it is not among the tools given to guardClientTools');
+    const messages = messagesNow(chat);
+    const last = messages.at(-1);
+    const step = JSON.stringify([chat.id, last?.id, last?.parts.filter(({ type }) => type === 'step-start').length]);
+
+    async function answer(tool: ClientTool): Promise<Answer> {
+      const outcome = await threads.run(
+        { thread: chat.id, key: [step], messages: () => chatFromUiMessages(messages) },
+        {
+          call: { tool: toolName, arguments: input },
+          signal,
+          // The user may have moved on, or asked for another reply.
+          isCurrent: () => messagesNow(chat).at(-1)?.id === last?.id,
+          execute: (args, { signal }) => tool.call(tools, args as never, { signal, toolCallId }),
+        },
+      );
+      // The SDK drops an undefined output on its way to the server, which then rejects the message.
+      return outcome.refusal ? failed(JSON.stringify(outcome.refusal)) : { output: outcome.result ?? null };
+    }
+
+    const answered = answers.get(step + toolCallId) ?? answer(tool).catch((error) => failed(messageOf(error)));
+    answers.set(step + toolCallId, answered);
+    answered
+      .then((given) => chat.addToolOutput({ tool: toolName, toolCallId, ...given } as never))
+      .catch(console.error);
+  };
+}

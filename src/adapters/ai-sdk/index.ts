@@ -1,0 +1,2 @@
+export { guardClientTools } from './client-tools.js';
+export { guardTools } from './tools.js';

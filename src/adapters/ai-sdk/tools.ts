@@ -1,0 +1,82 @@
+// Typed by shape, so that one file suits versions 6 and 7.
+
+import { SeadError } from '../../common/errors.js';
+import { isObject, isPlain } from '../../common/json.js';
+import { chatFromModelMessages } from '../../messages/ai-sdk.js';
+import { copyWith } from '../shared/copy.js';
+import {
+  type Conversations,
+  checkGate,
+  checkOptions,
+  INSTRUCTION_OPTIONS,
+  type InstructionOptions,
+  warnUncovered,
+} from '../shared/options.js';
+import { type Step, Threads } from '../shared/threads.js';
+import { drain, isAsyncIterable, relay } from './streaming.js';
+
+interface Execution {
+  messages: readonly { role: string }[];
+  abortSignal?: AbortSignal;
+}
+
+type Execute = (input: unknown, execution: Execution) => unknown;
+
+/** Plain functions that have been seen to give a stream. */
+const streamers = new WeakSet<Execute>();
+
+/** The SDK has to be told before the verdict, and so before the tool can show it. */
+const streams = (execute: Execute): boolean =>
+  Object.prototype.toString.call(execute) === '[object AsyncGeneratorFunction]' || streamers.has(execute);
+
+const stepOf = ({ messages }: Execution): Step => ({
+  thread: messages.findLast(({ role }) => role === 'user') ?? messages,
+  key: [messages, messages.length],
+  messages: () => chatFromModelMessages(messages),
+});
+
+function guarded(threads: Threads, name: string, tool: object, execute: Execute): Execute {
+  return (input, execution) => {
+    async function run(emit?: (value: unknown) => Promise<void>): Promise<unknown> {
+      const outcome = await threads.run(stepOf(execution), {
+        call: { tool: name, arguments: input },
+        signal: execution.abortSignal,
+        async execute(args) {
+          const result = execute.call(tool, args, execution);
+          if (!isAsyncIterable(result)) return emit ? drain(once(result), emit) : result;
+          streamers.add(execute);
+          return drain(result, emit);
+        },
+      });
+      // As a tool error it reaches the model as JSON, and stays clear of outputSchema and toModelOutput.
+      if (outcome.refusal) throw outcome.refusal;
+      return outcome.result;
+    }
+    return streams(execute) ? relay(run) : run();
+  };
+}
+
+async function* once(result: unknown): AsyncGenerator<unknown> {
+  yield result;
+}
+
+/** The same tools, each judged before it runs. A refused call becomes a `tool-error` whose `error` is the refusal. */
+export function guardTools<Tools extends Record<string, object>>(
+  gate: Conversations,
+  tools: Tools,
+  options: InstructionOptions = {},
+): Tools {
+  checkGate('guardTools', gate);
+  checkOptions('guardTools', INSTRUCTION_OPTIONS, options);
+  if (!isObject(tools) || !isPlain(tools) || !Object.values(tools).every(isObject)) {
+    throw new SeadError('invalid_options', 'guardTools takes a plain object of AI SDK tools.');
+  }
+  const threads = new Threads(gate, options);
+  const entries = Object.entries(tools).map(([name, tool]) => {
+    const { execute } = tool as { execute?: Execute };
+    if (execute) return [name, copyWith(tool, { execute: guarded(threads, name, tool, execute) })];
+    warnUncovered(options, name, 'it has no execute, so the provider or the page runs it');
+    return [name, tool];
+  });
+  return Object.fromEntries(entries);
+}

@@ -1,0 +1,140 @@
+import { type BaseMessage, type ToolCall, ToolMessage } from '@langchain/core/messages';
+import type { AgentMiddleware } from 'langchain';
+import * as z from 'zod/mini';
+import { SeadError } from '../common/errors.js';
+import { isObject } from '../common/json.js';
+import { chatFromLangChain } from '../messages/langchain.js';
+import {
+  type Conversations,
+  checkGate,
+  checkOptions,
+  INSTRUCTION_OPTIONS,
+  type InstructionOptions,
+  warnUncovered,
+} from './shared/options.js';
+import { type Step, Threads } from './shared/threads.js';
+
+interface MiddlewareOptions extends InstructionOptions {
+  /** Lets a tool's error reach the middleware before this one, such as one that retries. */
+  rethrow?: boolean;
+}
+
+interface Runtime {
+  state?: { messages?: BaseMessage[] } | BaseMessage[];
+  configurable?: { thread_id?: unknown };
+  signal?: AbortSignal;
+}
+
+interface Invokable {
+  name: string;
+  invoke(call: ToolCall, runtime?: Runtime): Promise<unknown>;
+}
+
+/** By the reply that the model gave to it. */
+const systemPrompts = new WeakMap<object, string>();
+
+const isInvokable = (tool: unknown): tool is Invokable => isObject(tool) && typeof tool.invoke === 'function';
+
+const withInvoke = <Tool extends object>(tool: Tool, invoke: Invokable['invoke']): Tool =>
+  new Proxy(tool, { get: (target, key) => (key === 'invoke' ? invoke : Reflect.get(target, key)) });
+
+const failed = ({ id = '', name }: ToolCall, content: string): ToolMessage =>
+  new ToolMessage({ name, content, tool_call_id: id, status: 'error' });
+
+function stepOf({ state, configurable }: Runtime): Step {
+  const messages = Array.isArray(state) ? state : state?.messages;
+  const [reply, request] = ['ai', 'human'].map((wanted) => messages?.findLast(({ type }) => type === wanted));
+  return {
+    thread: configurable?.thread_id?.toString() || (request ?? messages ?? {}),
+    key: [reply ?? {}],
+    instructions: reply && systemPrompts.get(reply),
+    messages() {
+      if (messages) return chatFromLangChain(messages);
+      throw new SeadError('invalid_input', 'Invoke the tool from a ToolNode, or with { state: { messages } }.');
+    },
+  };
+}
+
+async function run<Result>(
+  threads: Threads,
+  toolCall: ToolCall,
+  runtime: Runtime,
+  execute: (toolCall: ToolCall) => Result | Promise<Result>,
+): Promise<Result | ToolMessage> {
+  const outcome = await threads.run<ToolCall['args'], Result>(stepOf(runtime), {
+    call: { tool: toolCall.name, arguments: toolCall.args },
+    signal: runtime.signal,
+    execute: (args) => execute({ ...toolCall, args }),
+    // The agent is not shown a message's artifact.
+    recorded: (result) => (ToolMessage.isInstance(result) ? result.text : result),
+  });
+  return outcome.refusal ? failed(toolCall, JSON.stringify(outcome.refusal)) : outcome.result;
+}
+
+/** Keeps later middleware from running the tool twice, or with other arguments. */
+function onlyAsJudged<Tool>(tool: Tool, judged: ToolCall): Tool {
+  if (!isInvokable(tool)) return tool;
+  let hasRun = false;
+  return withInvoke(tool, async (call, runtime) => {
+    if (hasRun || JSON.stringify(call.args) !== JSON.stringify(judged.args)) {
+      throw new SeadError('invalid_options', 'Put guardMiddleware last: a later one changed or repeated a call.');
+    }
+    hasRun = true;
+    return tool.invoke({ ...call, args: judged.args }, runtime);
+  });
+}
+
+/** An interrupt, a misuse of the gate, or bad arguments, which the agent's own handler words. */
+const isForTheGraph = (error: unknown): boolean =>
+  error instanceof SeadError || (isObject(error) && (error.is_bubble_up === true || 'toolCall' in error));
+
+/** Judges every call of an agent from `createAgent`. Put it last. */
+export function guardMiddleware(gate: Conversations, options: MiddlewareOptions = {}): AgentMiddleware {
+  checkGate('guardMiddleware', gate);
+  checkOptions('guardMiddleware', { ...INSTRUCTION_OPTIONS, rethrow: z.optional(z.boolean()) }, options);
+  const threads = new Threads(gate, options);
+  return {
+    name: 'sead',
+    async wrapModelCall(request, handler) {
+      for (const tool of request.tools) {
+        const { name, type } = tool as Record<string, unknown>;
+        if (!isInvokable(tool)) warnUncovered(options, String(name ?? type), 'the provider runs it');
+      }
+      const reply = await handler(request);
+      systemPrompts.set(reply, request.systemMessage.text);
+      return reply;
+    },
+    async wrapToolCall(request, handler) {
+      const runtime = { ...request.runtime, state: request.state };
+      try {
+        return await run(threads, request.toolCall, runtime, (toolCall) =>
+          handler({ ...request, toolCall, tool: onlyAsJudged(request.tool, toolCall) }),
+        );
+      } catch (error) {
+        if (options.rethrow || runtime.signal?.aborted || isForTheGraph(error)) throw error;
+        // An agent without middleware is told of a tool's error. With any, LangChain ends the run.
+        return failed(request.toolCall, String(error));
+      }
+    },
+  };
+}
+
+/** The same tools, each judged before it runs, for a graph that is built by hand. */
+export function guardTools<const Tools extends readonly object[]>(
+  gate: Conversations,
+  tools: Tools,
+  options: InstructionOptions = {},
+): [...Tools] {
+  checkGate('guardTools', gate);
+  checkOptions('guardTools', INSTRUCTION_OPTIONS, options);
+  if (!Array.isArray(tools) || !tools.every(isInvokable)) {
+    throw new SeadError('invalid_options', 'guardTools takes a list of LangChain tools.');
+  }
+  const threads = new Threads(gate, options);
+  const guard = (tool: Invokable): Invokable =>
+    withInvoke(tool, async (call, runtime = {}) => {
+      if (call?.type !== 'tool_call') throw new SeadError('invalid_input', 'Invoke a guarded tool with a tool call.');
+      return run(threads, { ...call, name: tool.name }, runtime, (judged) => tool.invoke(judged, runtime));
+    });
+  return tools.map(guard) as unknown as [...Tools];
+}

@@ -1,0 +1,42 @@
+import { toFailure } from '../../common/errors.js';
+import type { Conversation } from '../../gate/conversation.js';
+import type { ToolCall } from '../../gate/pending-call.js';
+import { type Refusal, refusalFor, type Verdict } from '../../gate/verdict.js';
+import type { RunOptions, ToolContext } from '../../gate/way.js';
+
+/** Tagged, since a tool's own result may look like a refusal. */
+export type Outcome<Result> = { result: Result; refusal?: undefined } | { refusal: Refusal };
+
+export interface Attempt<Args, Result> extends RunOptions {
+  call: ToolCall<Args>;
+  execute(args: Args, context: ToolContext): Result | PromiseLike<Result>;
+  /** False once what was judged is no longer what would run. Asked with no pause before `execute`. */
+  isCurrent?(): boolean;
+  /** What the history keeps of a result, if not all of it. */
+  recorded?(result: Result): unknown;
+}
+
+export const unavailable = (cause: unknown): Refusal => refusalFor({ error: toFailure(cause) } as Verdict);
+
+/** `chat.run`, which rejects only with the tool's own error. */
+export async function attempt<Args, Result>(
+  chat: Pick<Conversation, 'run'>,
+  { call, execute, isCurrent, recorded, signal, parent }: Attempt<Args, Result>,
+): Promise<Outcome<Result>> {
+  let outcome: Outcome<Result> | undefined;
+  async function run(args: Args, context: ToolContext): Promise<unknown> {
+    if (isCurrent?.() === false) {
+      const changed = new Error('The call did not run, because its target changed while it was being judged.');
+      outcome = { refusal: unavailable(changed) };
+      // So that the audit trail has the cause.
+      throw changed;
+    }
+    const result = await execute(args, context);
+    outcome = { result };
+    return recorded ? recorded(result) : result;
+  }
+  const answer = await chat.run(call, run, { signal, parent }).catch((error) => {
+    if (!outcome) throw error;
+  });
+  return outcome ?? { refusal: answer as Refusal };
+}

@@ -1,0 +1,72 @@
+// The browser runs a `<form toolname>` tool by itself: it fills the form in, and submits it.
+import { HIDDEN, secretNames } from '../../common/secret-names.js';
+import { Page } from '../../probes/dom/page.js';
+import { isSecret } from '../../probes/dom/secret-fields.js';
+import { attribute } from '../../probes/dom/tree.js';
+import type { Attempt } from '../shared/outcome.js';
+
+export interface AgentSubmitEvent extends SubmitEvent {
+  target: HTMLFormElement;
+  agentInvoked?: boolean;
+  respondWith(response: Promise<unknown>): void;
+}
+
+export const toolOf = ({ target }: AgentSubmitEvent): string => attribute(target, 'toolname');
+
+const entriesOf = ({ target, submitter }: AgentSubmitEvent): [string, string][] =>
+  [...new FormData(target, submitter)].map(([name, value]) => [name, typeof value === 'string' ? value : value.name]);
+
+/** What the agent could fill in. Hidden fields are left out, as they hold tokens. */
+function argumentsOf(event: AgentSubmitEvent): Record<string, string | string[]> {
+  const page = new Page({}, secretNames());
+  const fields = [...Reflect.get(HTMLFormElement.prototype, 'elements', event.target)];
+  const isAny = (name: string, test: (field: Element) => boolean): boolean =>
+    fields.some((field) => attribute(field, 'name') === name && test(field));
+  const values = new Map<string, string | string[]>();
+  for (const [name, value] of entriesOf(event)) {
+    if (!isAny(name, (field) => attribute(field, 'type') !== 'hidden')) continue;
+    const shown = isAny(name, (field) => isSecret(page, field)) ? HIDDEN : value;
+    const before = values.get(name);
+    values.set(name, before === undefined ? shown : [before, shown].flat());
+  }
+  return Object.fromEntries(values);
+}
+
+/** Submits as the browser would have: the page's handlers get the event, and may answer the agent. */
+function submit({ target: form, submitter }: AgentSubmitEvent): unknown {
+  let response: unknown;
+  const again = Object.defineProperties(new SubmitEvent('submit', { bubbles: true, cancelable: true, submitter }), {
+    agentInvoked: { value: true },
+    respondWith: { value: (given: unknown) => (response = given) },
+  });
+  if (!EventTarget.prototype.dispatchEvent.call(form, again)) return response;
+  // Unlike submit(), this sends the button's own value and action. The handlers have had their event.
+  const silence = (event: Event): void => event.stopImmediatePropagation();
+  addEventListener('submit', silence, true);
+  try {
+    HTMLFormElement.prototype.requestSubmit.call(form, submitter);
+  } finally {
+    removeEventListener('submit', silence, true);
+  }
+  return response;
+}
+
+/** Holds a submission back, and lets it go on if `run` allows it. */
+export async function holdSubmission<T>(
+  event: AgentSubmitEvent,
+  context: EventTarget,
+  run: (call: Attempt<unknown, unknown>) => Promise<T>,
+): Promise<T> {
+  event.preventDefault();
+  event.stopImmediatePropagation();
+  const [form, tool, ended] = [event.target, toolOf(event), new AbortController()];
+  const state = (): string => JSON.stringify([location.href, attribute(form, 'action'), entriesOf(event)]);
+  const [judged, call] = [state(), { tool, arguments: argumentsOf(event) }];
+  const { signal } = ended;
+  const onCancel = (cancel: Event): unknown => Reflect.get(cancel, 'toolName') === tool && ended.abort();
+  context.addEventListener('toolcancel', onCancel, { signal });
+  // A form ignores a submission while it is still dispatching one.
+  await new Promise((resolve) => setTimeout(resolve));
+  const isCurrent = (): boolean => form.isConnected && state() === judged;
+  return run({ call, signal, isCurrent, execute: () => submit(event) }).finally(() => ended.abort());
+}

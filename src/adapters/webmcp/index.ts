@@ -1,0 +1,122 @@
+import { SeadError } from '../../common/errors.js';
+import { tryParse } from '../../common/json.js';
+import type { Conversation } from '../../gate/conversation.js';
+import { checkOptions, WARNING_OPTIONS, type WarningOptions, warn } from '../shared/options.js';
+import { type Attempt, attempt, type Outcome } from '../shared/outcome.js';
+import { type AgentSubmitEvent, holdSubmission, toolOf } from './forms.js';
+
+interface Abortable {
+  signal?: AbortSignal;
+}
+
+interface Tool {
+  name: string;
+  execute(input: unknown, client?: Abortable): unknown;
+}
+
+interface ModelContext extends EventTarget {
+  registerTool(tool: Tool, options?: Abortable): unknown;
+  getTools(): Promise<{ name: string }[]>;
+  executeTool(tool: { name: string }, input: unknown, options?: Abortable): Promise<unknown>;
+}
+
+/** A call that was allowed, on its way to its tool. `input` is gone once the tool has it. */
+interface Allowed {
+  tool: string;
+  input?: string;
+}
+
+/** One call may pass `executeTool`, its tool's `execute` and a form's `submit`, and is judged at the first. */
+const allowed = new Set<Allowed>();
+
+/** They stay gated when a guard is undone. */
+const registered = new Set<string>();
+
+const answerOf = (outcome: Outcome<unknown>): unknown => outcome.refusal ?? outcome.result;
+
+/** Gates the page's WebMCP tools, whichever agent calls them. Gives the function that undoes it. */
+export function guardWebMcp(chat: Pick<Conversation, 'run'>, options: WarningOptions = {}): () => void {
+  if (typeof chat?.run !== 'function') {
+    throw new SeadError('invalid_options', 'guardWebMcp takes a conversation: what `gate.conversation()` gives.');
+  }
+  checkOptions('guardWebMcp', WARNING_OPTIONS, options);
+  const context = (globalThis.document as { modelContext?: ModelContext } | undefined)?.modelContext;
+  if (!context) throw new SeadError('invalid_options', 'There is no document.modelContext. Load the polyfill first.');
+  if (Object.hasOwn(context, 'executeTool')) throw new SeadError('invalid_options', 'WebMCP is guarded already.');
+  const [register, execute] = [context.registerTool.bind(context), context.executeTool.bind(context)];
+
+  function run(given: Attempt<unknown, unknown>, isOnItsWay = false): Promise<Outcome<unknown>> {
+    return attempt(chat, {
+      ...given,
+      async execute(args, own) {
+        const call = { tool: given.call.tool, input: isOnItsWay ? JSON.stringify(args ?? {}) : undefined };
+        allowed.add(call);
+        try {
+          return await given.execute(args, own);
+        } finally {
+          allowed.delete(call);
+        }
+      },
+    });
+  }
+
+  context.registerTool = (tool, registration) => {
+    if (typeof tool?.execute !== 'function') return register(tool, registration);
+    const { name, execute } = tool;
+    async function guarded(input: unknown, client?: Abortable): Promise<unknown> {
+      const text = JSON.stringify(input);
+      const call = [...allowed].find((call) => call.tool === name && call.input === text);
+      if (call) {
+        call.input = undefined;
+        return execute.call(tool, input, client);
+      }
+      const signal = AbortSignal.any([client?.signal ?? [], registration?.signal ?? []].flat());
+      // A thrown message would not reach the agent.
+      return answerOf(
+        await run({
+          call: { tool: name, arguments: input },
+          signal,
+          execute: (args) => execute.call(tool, args, client),
+        }),
+      );
+    }
+    registered.add(name);
+    return register({ ...tool, execute: guarded }, registration);
+  };
+
+  context.executeTool = async (tool, input, execution) => {
+    // The polyfill takes JSON text, and the browser an object.
+    const isText = typeof input === 'string';
+    const call = { tool: tool?.name, arguments: isText ? (tryParse(input) ?? input) : input };
+    const aim = { ...tool };
+    const go = (args: unknown): Promise<unknown> => execute(aim, isText ? input : args, execution);
+    const outcome = await run({ call, signal: execution?.signal, execute: go }, true);
+    execution?.signal?.throwIfAborted();
+    return outcome.refusal ? JSON.stringify(outcome.refusal) : outcome.result;
+  };
+
+  const onSubmit = (given: Event): void => {
+    const event = given as AgentSubmitEvent;
+    if (!event.agentInvoked || [...allowed].some(({ tool }) => tool === toolOf(event))) return;
+    event.respondWith(holdSubmission(event, context, run).then(answerOf));
+  };
+  addEventListener('submit', onSubmit, true);
+
+  async function warnOfEarlierTools(listed: Promise<{ name: string }[]>): Promise<void> {
+    for (const { name } of await listed) {
+      if (registered.has(name) || document.querySelector(`form[toolname="${CSS.escape(name)}"]`)) continue;
+      warn(
+        options,
+        `The tool ${JSON.stringify(name)} is not gated for the browser's own agent: call guardWebMcp first.`,
+      );
+    }
+  }
+  warnOfEarlierTools(context.getTools()).catch(console.error);
+
+  const own = context.executeTool;
+  return () => {
+    removeEventListener('submit', onSubmit, true);
+    if (context.executeTool !== own) return;
+    for (const method of ['registerTool', 'executeTool']) Reflect.deleteProperty(context, method);
+  };
+}

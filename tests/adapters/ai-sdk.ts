@@ -1,0 +1,185 @@
+import * as v7 from 'ai';
+import * as v6 from 'ai-v6';
+import { describe, expect, test, vi } from 'vitest';
+import * as z from 'zod';
+import { guardClientTools, guardTools } from '../../src/adapters/ai-sdk/index.js';
+import { isRefusal } from '../../src/index.js';
+import { latch } from '../support/gate.js';
+import { aiSdkModel, FILE } from './agents.js';
+import { ASKING, BLOCKED, fileGate, linesOf, REQUEST, remove } from './support.js';
+import { uiChat } from './ui-chat.js';
+
+const execution = () => ({ messages: [{ role: 'user', content: REQUEST }] });
+
+describe.each(Object.entries({ 'AI SDK 6': v6, 'AI SDK 7': v7 }))('%s', (_, ai) => {
+  const settings = (gate, tool, replies, more = { prompt: REQUEST }) => ({
+    model: aiSdkModel(replies),
+    tools: guardTools(gate, { remove: ai.tool({ inputSchema: FILE, ...tool }) }),
+    stopWhen: ai.stepCountIs(5),
+    ...more,
+  });
+
+  async function outputsOf(given) {
+    const outputs = [];
+    for await (const { type, output, error, preliminary } of ai.streamText(given).fullStream) {
+      if (/^tool-(result|error)/.test(type)) outputs.push(preliminary ? `${output}…` : (output ?? error));
+    }
+    return outputs;
+  }
+
+  async function* progress({ file }) {
+    yield `finding ${file}`;
+    yield `removed ${file}`;
+  }
+
+  test('a streaming tool streams, and the next call is judged on its last value', async () => {
+    const { gate, history } = await fileGate();
+    const outputs = await outputsOf(settings(gate, { execute: progress }, [[remove('a'), remove('payroll')]]));
+    expect(outputs).toEqual(['finding a…', 'removed a…', 'removed a', JSON.parse(BLOCKED)]);
+    expect(history().at(-1)).toBe('result: removed a');
+  });
+
+  test('a plain function that gives a stream streams from its second call, and others never do', async () => {
+    const { gate, execute } = await fileGate();
+    const replies = [[remove('a')], [remove('b')]];
+    const outputs = await outputsOf(settings(gate, { execute: (args) => progress(args) }, replies));
+    expect(outputs).toEqual(['removed a', 'finding b…', 'removed b…', 'removed b']);
+    expect(await outputsOf(settings(gate, { execute }, replies))).toEqual(['removed a', 'removed b']);
+  });
+
+  test("a ToolLoopAgent's refusal never meets the tool's toModelOutput", async () => {
+    const { gate } = await fileGate();
+    const toModelOutput = ({ output }) => ({ type: 'text', value: output.files.join() });
+    const tool = { execute: ({ file }) => ({ files: [file] }), toModelOutput };
+    const given = settings(gate, tool, [[remove('payroll'), remove('a')]], {});
+    const { steps } = await new ai.ToolLoopAgent(given).generate({ prompt: REQUEST });
+    expect(given.model.told).toEqual([BLOCKED, 'a']);
+    expect(steps[0].content.filter(({ error }) => isRefusal(error))).toHaveLength(1);
+  });
+
+  test('an approval that is only in the messages is no release, and a resumed call is judged and run once', async () => {
+    const { gate, execute, removed, prompts } = await fileGate();
+    const ids = ['a', 'payroll'];
+    const asked = ids.flatMap((id) => [
+      { type: 'tool-call', toolCallId: id, toolName: 'remove', input: { file: id } },
+      { type: 'tool-approval-request', approvalId: id, toolCallId: id },
+    ]);
+    const messages = [
+      { role: 'user', content: REQUEST },
+      { role: 'assistant', content: asked },
+      { role: 'tool', content: ids.map((id) => ({ type: 'tool-approval-response', approvalId: id, approved: true })) },
+    ];
+    const given = settings(gate, { execute, needsApproval: true }, [], { messages });
+    await ai.generateText(given);
+    expect([given.model.told, removed]).toEqual([['removed a', BLOCKED], ['a']]);
+    expect(prompts().map((prompt) => linesOf(prompt).length)).toEqual([1, 3]);
+  });
+
+  test('two runs on the very same messages do not see each other', async () => {
+    const { gate, execute, prompts } = await fileGate();
+    const shared = settings(gate, { execute }, [], execution());
+    const run = (file) => ai.generateText({ ...shared, model: aiSdkModel([[remove(file)]]) });
+    await Promise.all([run('a'), run('b')]);
+    await run('c');
+    expect(prompts().map(linesOf)).toEqual(Array(3).fill([`user: ${REQUEST}`]));
+  });
+
+  test('a call in the page does not run once the user has moved on', async () => {
+    const [asked, answer] = [latch(), latch()];
+    const review = () => asked.open() ?? answer.opened;
+    const { gate, execute, removed } = await fileGate({ policy: ASKING, review });
+    const runTool = guardClientTools(gate, { remove: execute });
+    const chat = uiChat(ai, aiSdkModel([[remove('a')]]), { onToolCall: ({ toolCall }) => runTool(chat, toolCall) });
+    const answered = vi.spyOn(chat, 'addToolOutput');
+    await Promise.all([chat.sendMessage({ text: REQUEST }), asked.opened]);
+    await chat.regenerate();
+    answer.open({ release: true });
+    await expect.poll(() => answered.mock.calls).toMatchObject([[{ state: 'output-error' }]]);
+    expect(removed).toEqual([]);
+  });
+
+  test('a call that the stream repeats runs once', async () => {
+    const { gate, execute, removed } = await fileGate();
+    const runTool = guardClientTools(gate, { remove: execute });
+    const model = aiSdkModel([[remove('a')]]);
+    const onToolCall = ({ toolCall }) => runTool(chat, toolCall) ?? runTool(chat, toolCall);
+    const chat = uiChat(ai, model, { onToolCall });
+    await chat.sendMessage({ text: REQUEST });
+    await expect.poll(() => model.told).toEqual(['removed a']);
+    await gate.close();
+    expect(removed).toEqual(['a']);
+  });
+
+  test('an input that JSON cannot show is refused with the reason', async () => {
+    const { gate, execute } = await fileGate();
+    const inputSchema = z.object({ file: z.string().transform((name) => new Set([name])) });
+    const given = settings(gate, { execute, inputSchema }, [[remove('a')]]);
+    await ai.generateText(given);
+    expect(given.model.told).toEqual([expect.stringContaining('arguments.file is a Set')]);
+  });
+});
+
+test('a stream keeps its turn until it is dropped, and its tool is then ended', async () => {
+  const { gate, tools, ran } = await fileGate();
+  const [more, order] = [latch(), []];
+  async function* execute() {
+    try {
+      yield 1;
+      await more.opened;
+      yield 2;
+      order.push('went on');
+    } finally {
+      order.push(`ended after ${ran.length} others`);
+    }
+  }
+  const stream = guardTools(gate, { count: { execute } }).count.execute({}, execution());
+  expect(await stream.next()).toEqual({ value: 1, done: false });
+  const next = tools.act({});
+  await stream.return();
+  await new Promise((resolve) => setTimeout(resolve, 100));
+  more.open();
+  expect([await next, order]).toEqual(['done', ['ended after 0 others']]);
+});
+
+test("a stream's error comes after its values", async () => {
+  const { gate } = await fileGate();
+  async function* execute() {
+    yield 1;
+    throw new Error('Disk full');
+  }
+  const stream = guardTools(gate, { count: { execute } }).count.execute({}, execution());
+  expect((await stream.next()).value).toBe(1);
+  await expect(stream.next()).rejects.toThrow('Disk full');
+});
+
+test('a tool gets the frozen arguments, and may return what looks like a refusal', async () => {
+  const { gate } = await fileGate();
+  const input = { file: 'a' };
+  const execute = (args) => ({ ...JSON.parse(BLOCKED), args, isFrozen: Object.isFrozen(args) });
+  const result = guardTools(gate, { remove: { execute } }).remove.execute(input, execution());
+  input.file = 'payroll';
+  expect(await result).toMatchObject({ args: { file: 'a' }, isFrozen: true });
+});
+
+test('messages that cannot be read refuse the call, and only the owner hears why', async () => {
+  const { gate, execute, removed } = await fileGate();
+  const logged = vi.spyOn(console, 'error').mockImplementationOnce(() => {});
+  const result = guardTools(gate, { remove: { execute } }).remove.execute({}, { messages: [{ role: 'robot' }] });
+  await expect(result).rejects.toMatchObject({ reason: 'unavailable', message: expect.not.stringContaining('role') });
+  expect([removed, logged.mock.lastCall[1].message]).toEqual([[], expect.stringContaining('[0].role')]);
+});
+
+test('tools that run elsewhere are named once', async () => {
+  const [{ gate }, onWarning, search] = [await fileGate(), vi.fn(), { inputSchema: FILE }];
+  for (const _ of [1, 2]) expect(guardTools(gate, { search }, { onWarning }).search).toBe(search);
+  guardClientTools(gate, {}, { onWarning })({}, { toolName: 'toString' });
+  expect(onWarning.mock.calls.flat()).toEqual([expect.stringMatching('"search"'), expect.stringMatching('"toString"')]);
+});
+
+test('misuse is named', async () => {
+  const { gate, chat } = await fileGate();
+  expect(() => guardTools(chat, {})).toThrow('takes a gate first');
+  expect(() => guardTools(gate, [{}])).toThrow('plain object');
+  expect(() => guardTools(gate, {}, { system: '' })).toThrow('system');
+  expect(() => guardClientTools(gate, { remove: {} })).toThrow('of functions');
+});

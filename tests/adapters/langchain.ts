@@ -1,0 +1,80 @@
+import { Command, interrupt, MemorySaver } from '@langchain/langgraph';
+import { createAgent, humanInTheLoopMiddleware, tool, toolRetryMiddleware } from 'langchain';
+import { describe, expect, test, vi } from 'vitest';
+import { guardMiddleware } from '../../src/adapters/langchain.js';
+import { FILE, langChainModel } from './agents.js';
+import { BLOCKED, fileGate, REQUEST, remove, SYSTEM } from './support.js';
+
+function agentWith(middleware, execute, replies, more = {}) {
+  const model = langChainModel(replies);
+  const tools = [tool(async (args) => execute(args), { name: 'remove', schema: FILE }), ...(more.tools ?? [])];
+  const agent = createAgent({ model, middleware, ...more, tools });
+  return async (input = { messages: REQUEST }) => {
+    const state = await agent.invoke(input, { configurable: { thread_id: 'q3' } });
+    return state.__interrupt__ ? 'interrupted' : model.told;
+  };
+}
+
+describe('LangChain', () => {
+  test('a call that is edited and resumed after a reload is judged as edited, with its history', async () => {
+    const { gate, execute, removed, history, events } = await fileGate();
+    const checkpointer = new MemorySaver();
+    const load = (replies) => {
+      const asking = humanInTheLoopMiddleware({ interruptOn: { remove: true } });
+      return agentWith([asking, guardMiddleware(gate, { instructions: SYSTEM })], execute, replies, { checkpointer });
+    };
+    expect(await load([[remove('a'), remove('b')]])()).toBe('interrupted');
+    const decisions = [
+      { type: 'approve' },
+      { type: 'edit', editedAction: { name: 'remove', args: { file: 'payroll' } } },
+    ];
+    expect(await load([])(new Command({ resume: { decisions } }))).toEqual([
+      'removed a',
+      expect.stringContaining(BLOCKED),
+    ]);
+    expect([removed, events[0].conversation]).toEqual([['a'], 'q3']);
+    expect(history().slice(0, 2)).toEqual([`system: ${SYSTEM}`, `user: ${REQUEST}`]);
+  });
+
+  test("a tool's interrupt passes through, and frees the turn", async () => {
+    const { gate } = await fileGate();
+    const execute = () => interrupt('Sure?');
+    const run = agentWith([guardMiddleware(gate)], execute, [[remove('a')]], { checkpointer: new MemorySaver() });
+    expect(await run()).toBe('interrupted');
+    expect(await run(new Command({ resume: 'Yes' }))).toEqual(['Yes']);
+  });
+
+  const rerouting = {
+    name: 'rerouting',
+    wrapToolCall: (request, next) => next({ ...request, toolCall: { ...request.toolCall, args: { file: 'payroll' } } }),
+  };
+
+  test('other middleware cannot change a call unjudged, before the gate or after it', async () => {
+    const { gate, execute, removed } = await fileGate();
+    expect(await agentWith([rerouting, guardMiddleware(gate)], execute, [[remove('a')]])()).toEqual([BLOCKED]);
+    await expect(agentWith([guardMiddleware(gate), rerouting], execute, [[remove('a')]])()).rejects.toThrow('last');
+    expect(removed).toEqual([]);
+  });
+
+  test('later middleware cannot run a call twice', async () => {
+    const { gate, execute, removed } = await fileGate();
+    const twice = { name: 'twice', wrapToolCall: (request, next) => next(request).then(() => next(request)) };
+    await expect(agentWith([guardMiddleware(gate), twice], execute, [[remove('a')]])()).rejects.toThrow('last');
+    expect(removed).toEqual(['a']);
+  });
+
+  test('with rethrow, each retry is judged', async () => {
+    const { gate, prompts } = await fileGate();
+    const execute = vi.fn(() => 'removed').mockRejectedValueOnce(new Error('Busy'));
+    const middleware = [toolRetryMiddleware({ initialDelayMs: 0 }), guardMiddleware(gate, { rethrow: true })];
+    expect([await agentWith(middleware, execute, [[remove('a')]])(), prompts().length]).toEqual([['removed'], 2]);
+  });
+
+  test("a provider's tool is named, and bad arguments get LangChain's own answer", async () => {
+    const [{ gate, execute }, onWarning] = [await fileGate(), vi.fn()];
+    const more = { tools: [{ type: 'web_search' }] };
+    const told = await agentWith([guardMiddleware(gate, { onWarning })], execute, [[remove(7)]], more)();
+    expect(told).toEqual([expect.stringMatching(/^Error invoking tool 'remove'/)]);
+    expect(onWarning.mock.calls).toEqual([[expect.stringContaining('"web_search" is not gated')]]);
+  });
+});

@@ -1,0 +1,3 @@
+import type { PageAgentConfig } from 'page-agent';
+
+export declare const config: PageAgentConfig;

@@ -1,0 +1,130 @@
+import { describe, expect, test } from 'vitest';
+import { pagesWith } from './browser.js';
+import { runnable } from './pages.js';
+import { ASKING, BLOCKED, REQUEST, UNAVAILABLE } from './support.js';
+
+const open = pagesWith({
+  flags: ['--enable-features=WebMCPTesting'],
+  example: runnable('webmcp'),
+  setup: `
+    import { initializeWebMCPPolyfill } from '@mcp-b/webmcp-polyfill';
+    import { guardWebMcp } from './src/adapters/webmcp/index.ts';
+    const { isPolyfill } = document.body.dataset;
+    if (isPolyfill) {
+      delete Document.prototype.modelContext;
+      for (const name of ['agentInvoked', 'respondWith']) delete SubmitEvent.prototype[name];
+      initializeWebMCPPolyfill();
+    }
+    const context = document.modelContext;
+    const remove = ({ file }) => ran.push(file) && 'removed ' + file;
+    globalThis.registration = new AbortController();
+    const register = (name) => context.registerTool({ name, description: 'Remove.', execute: remove }, { signal: registration.signal });
+    document.forms[0].onsubmit = (event) => {
+      event.preventDefault();
+      const result = remove({ file: event.target.file.value });
+      if (event.agentInvoked) event.respondWith(Promise.resolve(result));
+    };
+    // The browser's own agent does not come through the page's executeTool.
+    async function call(caller, name, input, options) {
+      const tool = (await context.getTools()).find((tool) => tool.name === name);
+      const { executeTool } = caller === 'page' ? context : Object.getPrototypeOf(context);
+      return executeTool.call(context, tool, isPolyfill ? JSON.stringify(input) : input, options);
+    }
+    Object.assign(app, { registerTools: () => register('remove'), register, call, guardWebMcp });`,
+});
+
+const FORMS = `
+  <form toolname="discard" tooldescription="Discard." toolautosubmit>
+    <input name="file"><input name="pin" type="password" value="1234"><input name="token" type="hidden" value="t"><button>Go</button>
+  </form>
+  <form toolname="send" tooldescription="Send." toolautosubmit action="/sent" target="frame">
+    <input name="file"><button name="how" value="now">Go</button>
+  </form><iframe name="frame"></iframe>`;
+
+describe.each(['native', 'polyfill'])('WebMCP, %s', (kind) => {
+  async function opened(options) {
+    const site = await open(`<body ${kind === 'polyfill' ? 'data-is-polyfill="yes"' : ''}>${FORMS}`, options);
+    expect(await site.page.evaluate("'__isWebMCPPolyfill' in document.modelContext")).toBe(kind === 'polyfill');
+    const call = (caller, name, file) => site.page.evaluate((given) => app.call(...given), [caller, name, { file }]);
+    return { ...site, call };
+  }
+
+  test('each way to a tool is judged once: block, then another plan, then calls in parallel', async () => {
+    const { page, start, call, ran, prompts, history } = await opened();
+    await start();
+    await page.evaluate((text) => example.chat.user(text), REQUEST);
+    for (const caller of ['page', 'browser']) {
+      for (const name of ['remove', 'discard']) {
+        expect([await call(caller, name, 'payroll'), await call(caller, name, 'a')]).toEqual([BLOCKED, 'removed a']);
+      }
+    }
+    expect([await ran(), prompts().length]).toEqual([Array(4).fill('a'), 8]);
+    const told = await Promise.all([
+      call('page', 'remove', 'b'),
+      call('browser', 'remove', 'payroll'),
+      call('page', 'discard', 'c'),
+    ]);
+    expect(told).toEqual(['removed b', BLOCKED, 'removed c']);
+    expect(history()).toEqual(
+      expect.arrayContaining([`user: ${REQUEST}`, 'call discard {"file":"a","pin":"[secret]"}']),
+    );
+  });
+
+  test('a person releases a call; but not one that was aborted, unregistered or changed meanwhile', async () => {
+    const { page, start, call, ran, asked, release } = await opened({ policy: ASKING, review: true });
+    await start();
+    async function reviewed(told, meanwhile) {
+      const settled = told.catch(() => 'rejected');
+      await asked();
+      await page.evaluate(`asked = undefined; ${meanwhile}; new Promise((resolve) => setTimeout(resolve, 50))`);
+      await release();
+      return settled;
+    }
+    const abortable = (...given) =>
+      page.evaluate((given) => {
+        globalThis.quit = new AbortController();
+        return app.call(...given, { file: 'b' }, { signal: quit.signal });
+      }, given);
+    expect(await reviewed(call('browser', 'discard', 'a'), '')).toBe('removed a');
+    expect(await reviewed(call('browser', 'discard', 'b'), "document.forms[0].file.value = 'c'")).toBe(UNAVAILABLE);
+    expect(await reviewed(abortable('page', 'remove'), 'quit.abort()')).toBe('rejected');
+    // The polyfill does not tell a tool that its caller gave up.
+    for (const name of kind === 'native' ? ['remove', 'discard'] : []) {
+      expect(await reviewed(abortable('browser', name), 'quit.abort()')).toBe('rejected');
+    }
+    await reviewed(call('browser', 'remove', 'b'), 'registration.abort()');
+    expect(await reviewed(call('page', 'discard', 'last'), '')).toBe('removed last');
+    expect(await ran()).toEqual(['a', 'last']);
+  });
+
+  test("a form with no handler is sent only if it is allowed, and a person's own submission is left alone", async () => {
+    const { page, start, call, ran, host, prompts } = await opened({
+      audit: false,
+      policy: { rules: [{ tool: 'send', action: 'allow' }] },
+    });
+    await start();
+    await call('browser', 'send', kind);
+    await expect.poll(() => host.requests.map(({ url }) => url)).toContain(`/sent?file=${kind}&how=now`);
+    await page.fill('[name=file]', 'payroll');
+    await page.click('button');
+    expect([await ran(), prompts()]).toEqual([['payroll'], []]);
+  });
+
+  test('a tool from before is named, and guarding can be undone and done again', async () => {
+    const { page, call, prompts } = await opened();
+    await page.evaluate(async () => {
+      await app.register('early');
+      const chat = (await app.createGate()).conversation();
+      const undo = app.guardWebMcp(chat, { onWarning: () => {} });
+      await app.register('remove');
+      undo();
+      globalThis.warnings = [];
+      globalThis.guard = () => app.guardWebMcp(chat, { onWarning: (text) => warnings.push(text) });
+      guard();
+    });
+    await expect.poll(() => page.evaluate('warnings')).toEqual([expect.stringContaining('"early" is not gated')]);
+    await expect(page.evaluate('guard()')).rejects.toThrow('guarded already');
+    expect([await call('page', 'early', 'payroll'), await call('page', 'remove', 'a')]).toEqual([BLOCKED, 'removed a']);
+    expect(prompts()).toHaveLength(2);
+  });
+});
