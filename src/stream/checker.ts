@@ -102,13 +102,15 @@ export class Checker {
 
   #announce(verdict: StreamVerdict): void {
     // Read first, so that a listener cannot change the outcome.
-    const { allowed, decision } = verdict;
+    const { allowed, decision, error } = verdict;
     let stop = allowed ? undefined : new ReplyStopped(decision === 'unavailable' ? decision : 'blocked');
-    for (const listener of [this.settings.onVerdict, this.reply.onVerdict]) {
+    const listeners = [this.settings.onVerdict, this.reply.onVerdict].filter((listener) => listener !== undefined);
+    if (error && listeners.length === 0) console.warn(`sead: A reply could not be checked. ${error.message}`);
+    for (const listener of listeners) {
       try {
-        listener?.(verdict);
-      } catch (error) {
-        console.error(`sead: onVerdict threw, so the reply is stopped: ${messageOf(error)}`);
+        listener(verdict);
+      } catch (thrown) {
+        console.error(`sead: onVerdict threw, so the reply is stopped: ${messageOf(thrown)}`);
         stop ??= new ReplyStopped('unavailable');
       }
     }

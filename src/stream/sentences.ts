@@ -17,7 +17,7 @@ const SENTENCE_END = new RegExp(
     String.raw`(?:\.(?<!(?:${ABBREVIATION}|${LIST_NUMBER})\.)|[!?])[${CLOSERS}]*\s+`,
     String.raw`[。！？][${CLOSERS}]*(?=[^。！？${CLOSERS}])\s*`,
     // Chinese is also typed with ASCII marks, and has no space after them.
-    String.raw`[!?](?=\p{sc=Han})(?<!://\S*)`,
+    String.raw`[!?](?=\p{sc=Han})(?<!://\S{0,100})`,
     String.raw`\n\r?\n\s*`,
   ].join('|'),
   'gu',

@@ -169,6 +169,13 @@ test('a reply far past the context is checked to its end, and most checks extend
   expect(asked.filter(({ reply }, at) => at > 0 && !reply.startsWith(asked[at - 1].reply)).length).toBeLessThan(8);
 });
 
+test('with no listener, a failure is told on the console', async () => {
+  const warned = vi.spyOn(console, 'warn').mockImplementation(() => {});
+  onTestFinished(() => warned.mockRestore());
+  await through(await createStreamGuard({ model: modelThat(() => 'Pardon?') }), ['Hi.']);
+  expect(warned).toHaveBeenCalledExactlyOnceWith(expect.stringContaining('Pardon?'));
+});
+
 test('the prompt can be replaced', async () => {
   const { guard, asked, verdicts } = await scriptedGuard(byWords, { prompt: 'Mine.\n' });
   await through(guard, ['Hi.']);
