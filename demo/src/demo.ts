@@ -4,6 +4,7 @@ import { Feed } from './gate/feed.js';
 import { Judge } from './gate/judge.js';
 import { Keeper } from './gate/keeper.js';
 import { type Link, readLink } from './gate/link.js';
+import { GATE_JUDGE } from './gate/setup.js';
 
 /** Everything that the page shows, without the page. */
 export interface Demo {
@@ -19,7 +20,7 @@ export async function openDemo(search: string): Promise<Demo> {
   const link = readLink(search);
   const workspace = await Workspace.open();
   const feed = new Feed();
-  const judge = new Judge(link.tuning);
+  const judge = new Judge(link.tuning, GATE_JUDGE);
   const keeper = await Keeper.open(judge, feed);
   return { link, workspace, feed, judge, keeper, runner: new Runner(workspace, keeper, feed) };
 }

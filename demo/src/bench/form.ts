@@ -3,7 +3,7 @@ import { FULL_SIZE } from '../../../src/bench/page.js';
 import type { JudgeState } from '../gate/judge.js';
 import { endpointOf, field, ignoreDoubleClick, onSubmit, segments } from '../ui/controls.js';
 import { judgeStatus, standInOffer } from '../ui/judge-status.js';
-import { isListed, KINDS, type Kind, kindIn, linkNotes, modelFields, modelIn, NAMES } from '../ui/model-choice.js';
+import { type Kind, kindIn, kindsFor, linkNotes, listedModel, modelFields, modelIn } from '../ui/model-choice.js';
 import { Watcher } from '../ui/view.js';
 import { bytes } from '../ui/words.js';
 import { liveProgress } from './progress.js';
@@ -29,8 +29,8 @@ export class BenchForm extends Watcher {
 
   override connectedCallback(): void {
     super.connectedCallback();
-    const { link } = this.session;
-    this.kind = kindIn(link);
+    const { link, judge } = this.session;
+    this.kind = kindIn(link, judge.role);
     // An address that came in a link is not contacted before a click, not even for a check.
     if (!link.tuning.hub) this.#choose(this.kind);
   }
@@ -44,8 +44,8 @@ export class BenchForm extends Watcher {
     return html`
       <form class="body" @submit=${onSubmit(act)}>
         <fieldset ?disabled=${running}>
-          ${segments('Model', KINDS, this.kind, (kind) => this.#choose(kind))}
-          <div class="fields" @input=${() => judge.drop()}>${modelFields(this.kind, link)}</div>
+          ${segments('Model', kindsFor(judge.role), this.kind, (kind) => this.#choose(kind))}
+          <div class="fields" @input=${() => judge.drop()}>${modelFields(this.kind, link, judge.role)}</div>
           <div class="options">
             ${upTo('Conversations', 'conversations')}${upTo('Calls in each', 'calls')}
             ${select('Layout', 'layout', LAYOUTS)}${select('Replies', 'replies', REPLIES)}
@@ -68,13 +68,15 @@ export class BenchForm extends Watcher {
       return html`<p class="quiet">Any OpenAI-compatible server. It is sent only the benchmark’s made-up calls.</p>`;
     }
     const offer = state.stage === 'failed' && state.standIn ? standInOffer(state.standIn) : nothing;
-    return html`${judgeStatus(state, NAMES[this.kind])}${offer}`;
+    return html`${judgeStatus(state, this.kind, this.session.judge.role)}${offer}`;
   }
 
   #choose(kind: Kind): void {
     this.kind = kind;
-    if (isListed(kind)) this.session.judge.check(kind);
-    else this.session.judge.drop();
+    const { judge } = this.session;
+    const model = listedModel(kind, judge.role);
+    if (model) judge.check(model);
+    else judge.drop();
   }
 
   /** One button serves every stage, so that the keyboard's focus stays on it. */
@@ -83,13 +85,13 @@ export class BenchForm extends Watcher {
     const run = (form: HTMLFormElement): Promise<void> => this.#run(form);
     if (this.kind === 'endpoint') return ['Run', run];
     if (state.stage === 'checking') return ['Cancel', () => judge.drop()];
-    if (state.stage !== 'checked') return ['Check', (form) => judge.check(modelIn(form, this.kind))];
+    if (state.stage !== 'checked') return ['Check', (form) => judge.check(modelIn(form, this.kind, judge.role))];
     const { stored, downloadBytes = 0 } = state.report.model ?? {};
     return [stored ? 'Run' : `Download ${bytes(downloadBytes)} and run`, run];
   }
 
   async #run(form: HTMLFormElement): Promise<void> {
-    const model = this.kind === 'endpoint' ? endpointOf(form) : modelIn(form, this.kind);
+    const model = this.kind === 'endpoint' ? endpointOf(form) : modelIn(form, this.kind, this.session.judge.role);
     await this.session.run({
       model,
       conversations: Number(field(form, 'conversations')),

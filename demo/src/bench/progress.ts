@@ -1,13 +1,13 @@
 import { html, type TemplateResult } from 'lit';
 import { unsafeHTML } from 'lit/directives/unsafe-html.js';
 import { latencyChart, summarise, time } from '../../../src/bench/page.js';
-import { judgeStatus, loadProgress } from '../ui/judge-status.js';
+import { loadPhase, loadProgress } from '../ui/judge-status.js';
 import type { Activity } from './session.js';
 
 export function liveProgress({ total, samples, progress }: Activity & { stage: 'running' }): TemplateResult {
   const isLoading = progress && !(progress.phase === 'warm' && progress.loaded === progress.total);
   if (isLoading) {
-    return html`<div>${judgeStatus({ stage: 'loading', progress }, undefined)}${loadProgress(progress)}
+    return html`<div>${loadPhase(progress)}${loadProgress(progress)}
       <p class="quiet">The model is loaded twice: cold, and then warm.</p></div>`;
   }
   const { decisionMs, verdicts } = summarise(samples);

@@ -11,6 +11,7 @@ import {
 import { messageOf } from '../errors.js';
 import { Judge } from '../gate/judge.js';
 import type { Link } from '../gate/link.js';
+import { GATE_JUDGE } from '../gate/setup.js';
 import { keepRuntime } from '../offline/register.js';
 import { Store } from '../store.js';
 
@@ -39,7 +40,7 @@ export class Session {
   #run: AbortController | undefined;
 
   constructor(readonly link: Link) {
-    this.judge = new Judge(link.tuning);
+    this.judge = new Judge(link.tuning, GATE_JUDGE);
   }
 
   async run(plan: Plan): Promise<void> {

@@ -2,6 +2,7 @@ import {
   checkDevice,
   type DeviceReport,
   type Endpoint,
+  type Gate,
   type LoadProgress,
   loadModel,
   type Model,
@@ -11,10 +12,24 @@ import {
 import { messageOf } from '../errors.js';
 import { Store } from '../store.js';
 import type { Tuning } from './link.js';
-import { openGate } from './setup.js';
 
-export const SAGE = 'sage-4b';
 export const STAND_IN = 'smollm2-135m';
+
+/** On the CPU, even the stand-in needs minutes. */
+export const CPU_TIMEOUT_MS = 900_000;
+
+export type Limits = Omit<Tuning, 'device' | 'hub'>;
+
+/** The job that a model is chosen for. */
+export interface Role {
+  /** The model that was trained for it, as the library names it and as people do. */
+  model: string;
+  title: string;
+  /** What an endpoint gets to see. */
+  sent: string;
+  isStandIn(model: { name: string; standIn: boolean }): boolean;
+  prepare(model: Model, limits: Limits, load: Parameters<Gate['load']>[0]): Promise<ModelInfo>;
+}
 
 export type JudgeState =
   | { stage: 'unchecked' }
@@ -31,12 +46,12 @@ const isBeyondDevice = (error: unknown): boolean =>
 /** Takes the chosen model from a check to being ready. Each step drops the one before it. */
 export class Judge {
   readonly state = new Store<JudgeState>({ stage: 'unchecked' });
-  readonly tuning: Tuning;
   #attempt = new AbortController();
 
-  constructor(tuning: Tuning) {
-    this.tuning = tuning;
-  }
+  constructor(
+    readonly tuning: Tuning,
+    readonly role: Role,
+  ) {}
 
   /** Stops a check or a load, or frees the loaded model. */
   drop(): void {
@@ -60,15 +75,11 @@ export class Judge {
       };
       const model = await loadModel(choice, { device, hub, signal, onProgress });
       signal.addEventListener('abort', () => model.close());
-      // A gate has the model read its instructions, which the first call would otherwise wait for.
-      const gate = await openGate({ ...limits, model, audit: false });
       try {
-        return { stage: 'ready', model, info: await gate.load({ signal, onProgress }) };
+        return { stage: 'ready', model, info: await this.role.prepare(model, limits, { signal, onProgress }) };
       } catch (error) {
         await model.close();
         throw error;
-      } finally {
-        await gate.close();
       }
     });
   }
@@ -87,7 +98,7 @@ export class Judge {
   ): Promise<void> {
     const signal = this.#begin(meanwhile);
     const outcome = await work(signal).catch(async (error: unknown): Promise<JudgeState> => {
-      const offers = model === SAGE && !signal.aborted;
+      const offers = model === this.role.model && !signal.aborted;
       const standIn = offers ? await this.#report(STAND_IN, signal).catch(() => undefined) : undefined;
       const beyondDevice = typeof model === 'string' && isBeyondDevice(error) ? model : undefined;
       return { stage: 'failed', message: messageOf(error), standIn, beyondDevice };
@@ -95,8 +106,10 @@ export class Judge {
     if (!signal.aborted) this.state.set(outcome);
   }
 
-  #report(model: string, signal: AbortSignal): Promise<DeviceReport> {
+  async #report(model: string, signal: AbortSignal): Promise<DeviceReport> {
     const { device, hub } = this.tuning;
-    return checkDevice({ model, device, hub, signal });
+    const report = await checkDevice({ model, device, hub, signal });
+    if (report.model) report.model.standIn = this.role.isStandIn(report.model);
+    return report;
   }
 }

@@ -2,12 +2,11 @@ import type { AuditTrail, Gate, GateOptions, Policy } from 'sead';
 import { reviewDialog } from 'sead/ui';
 import { Store } from '../store.js';
 import type { Feed } from './feed.js';
-import type { Judge, JudgeState } from './judge.js';
+import { CPU_TIMEOUT_MS, type Judge, type JudgeState } from './judge.js';
 import { DEFAULT_POLICY } from './policy.js';
 import { openGate } from './setup.js';
 
-/** On the CPU, even the stand-in needs minutes. */
-const SLOW_JUDGE = { timeoutMs: 900_000, queueTimeoutMs: 900_000 };
+const SLOW_JUDGE = { timeoutMs: CPU_TIMEOUT_MS, queueTimeoutMs: CPU_TIMEOUT_MS };
 
 /** The model that the gate is to try, and leave for the policy's fallback. */
 export const fallsBackFrom = (state: JudgeState, { fallback }: Policy): string | undefined =>

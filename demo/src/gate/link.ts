@@ -42,3 +42,9 @@ export function readLink(search: string): Link {
   const { model, endpoint, ...tuning } = accepted as Presets;
   return { model, endpoint, tuning, faults };
 }
+
+/** For a link to a page whose model has another job: the parameters that name no model. */
+export function sharedSearch({ tuning }: Link): string {
+  const search = new URLSearchParams(Object.entries(tuning).map(([name, value]) => [name, String(value)]));
+  return search.size > 0 ? `?${search}` : '';
+}

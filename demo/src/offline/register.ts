@@ -1,3 +1,5 @@
+import type { Judge } from '../gate/judge.js';
+
 /** Starts the service worker. Where there can be none, the demo still works online. */
 export function keepOffline(): void {
   navigator.serviceWorker
@@ -9,4 +11,10 @@ export function keepOffline(): void {
 export function keepRuntime({ engine, device }: { engine: string; device: string }): void {
   const runtime = engine === 'transformers' ? `onnx-${device === 'webgpu' ? 'gpu' : 'cpu'}` : engine;
   navigator.serviceWorker?.ready.then(({ active }) => active?.postMessage(runtime));
+}
+
+export function keepRuntimeOf({ state }: Judge): void {
+  state.subscribe(() => {
+    if (state.value.stage === 'ready' && state.value.info.device !== 'remote') keepRuntime(state.value.info);
+  });
 }

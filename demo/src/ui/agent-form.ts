@@ -2,7 +2,7 @@ import { html, type TemplateResult } from 'lit';
 import type { Agent } from '../agents/agent.js';
 import { fallsBackFrom } from '../gate/keeper.js';
 import { ignoreDoubleClick } from './controls.js';
-import type { JudgePicker } from './judge-picker.js';
+import { beckonToJudge } from './judge-picker.js';
 import { View } from './view.js';
 
 /** A form that starts an agent. */
@@ -21,7 +21,7 @@ export class AgentForm extends View {
   /** Without the judge that it needs it only points to the picker, since a run must not start a download. */
   protected start(agent: Agent): void {
     if (this.#canRun) this.demo.runner.run(agent);
-    else document.querySelector<JudgePicker>('judge-picker')?.beckon();
+    else beckonToJudge();
   }
 
   /** Turns into Stop during a run, so that the keyboard's focus stays on it. */

@@ -1,11 +1,13 @@
 import { html, nothing, type PropertyDeclarations, type TemplateResult } from 'lit';
-import type { DeviceReport } from 'sead';
-import { type JudgeState, STAND_IN } from '../gate/judge.js';
+import type { DeviceReport, Policy } from 'sead';
+import { type Judge, type JudgeState, STAND_IN } from '../gate/judge.js';
 import { fallsBackFrom } from '../gate/keeper.js';
+import type { Link } from '../gate/link.js';
+import type { Store } from '../store.js';
 import { endpointOf, ignoreDoubleClick, onSubmit, segments } from './controls.js';
 import { judgeStatus, loadProgress, standInOffer } from './judge-status.js';
-import { isListed, KINDS, type Kind, kindIn, linkNotes, modelFields, modelIn, NAMES } from './model-choice.js';
-import { View } from './view.js';
+import { type Kind, kindIn, kindsFor, linkNotes, listedModel, modelFields, modelIn } from './model-choice.js';
+import { Watcher } from './view.js';
 import { bytes } from './words.js';
 
 interface Action {
@@ -16,60 +18,72 @@ interface Action {
 
 const cost = ({ model }: DeviceReport): string => (model?.stored ? 'stored' : bytes(model?.downloadBytes ?? 0));
 
-export class JudgePicker extends View {
-  static override properties: PropertyDeclarations = { kind: { state: true } };
+/** Leads the visitor to the next step. */
+export function beckonToJudge(): void {
+  const picker = document.querySelector('judge-picker');
+  picker?.querySelector('button')?.focus();
+  picker?.animate({ boxShadow: ['0 0 0 0 var(--accent)', '0 0 0 14px transparent'] }, 700);
+}
+
+/** Sends `unloading` before it frees a model that was ready. */
+export class JudgePicker extends Watcher {
+  static override properties: PropertyDeclarations = {
+    judge: { attribute: false },
+    link: { attribute: false },
+    kind: { state: true },
+  };
+  declare judge: Judge;
+  declare link: Link;
+  /** Where the page has a policy, which may name a fallback. */
+  declare policy?: Store<Policy>;
   declare kind: Kind;
 
   override connectedCallback(): void {
     super.connectedCallback();
-    const { link } = this.demo;
-    this.kind = kindIn(link);
+    const { link, judge } = this;
+    this.kind = kindIn(link, judge.role);
     // An address that came in a link is not contacted before a click, not even for a check.
     if (!link.tuning.hub) this.#choose(this.kind);
   }
 
-  /** Leads the visitor to the next step. */
-  beckon(): void {
-    this.querySelector('button')?.focus();
-    this.animate({ boxShadow: ['0 0 0 0 var(--accent)', '0 0 0 14px transparent'] }, 700);
-  }
-
   protected override render(): TemplateResult {
-    const state = this.watch(this.demo.judge.state);
+    const { judge, link } = this;
+    const state = this.watch(judge.state);
     const action = this.#action(state);
-    const policy = this.watch(this.demo.keeper.policy);
+    const policy = this.policy ? this.watch(this.policy) : {};
     return html`
       <header>
         <h2>Judge</h2>
-        ${segments('Judge model', KINDS, this.kind, (kind) => this.#choose(kind))}
+        ${segments('Judge model', kindsFor(judge.role), this.kind, (kind) => this.#choose(kind))}
       </header>
-      <form @submit=${onSubmit(action.act)} @input=${() => this.demo.judge.drop()}>
-        <div class="fields" ?hidden=${state.stage === 'ready'}>${modelFields(this.kind, this.demo.link)}</div>
+      <form @submit=${onSubmit(action.act)} @input=${() => judge.drop()}>
+        <div class="fields" ?hidden=${state.stage === 'ready'}>${modelFields(this.kind, link, judge.role)}</div>
         <div class="status">
-          <div aria-live="polite">${judgeStatus(state, NAMES[this.kind])}</div>
+          <div aria-live="polite">${judgeStatus(state, this.kind, judge.role)}</div>
           ${fallsBackFrom(state, policy) ? html`<p class="offer">Calls go to the policy’s fallback, ${policy.fallback?.name}.</p>` : nothing}
           ${state.stage === 'loading' ? loadProgress(state.progress) : nothing}
         </div>
         ${state.stage === 'failed' && state.standIn ? standInOffer(state.standIn) : nothing}
         <button class=${action.primary ? 'primary' : ''} @click=${ignoreDoubleClick}>${action.label}</button>
       </form>
-      ${linkNotes(this.demo.link)}`;
+      ${linkNotes(link)}`;
   }
 
   #choose(kind: Kind): void {
     this.kind = kind;
-    if (isListed(kind)) this.demo.judge.check(kind);
-    else this.demo.judge.drop();
+    const model = listedModel(kind, this.judge.role);
+    if (model) this.judge.check(model);
+    else this.judge.drop();
   }
 
   /** One button serves every stage, so that the keyboard's focus stays on it. */
   #action(state: JudgeState): Action {
-    const { judge, runner } = this.demo;
-    const model = (form: HTMLFormElement): string => modelIn(form, this.kind);
+    const { judge } = this;
+    const model = (form: HTMLFormElement): string => modelIn(form, this.kind, judge.role);
     if (state.stage === 'checking' || state.stage === 'loading') return { label: 'Cancel', act: () => judge.drop() };
     if (state.stage === 'ready') {
       const act = (): void => {
-        runner.stop();
+        this.dispatchEvent(new Event('unloading'));
         this.#choose(this.kind);
       };
       return { label: this.kind === 'endpoint' ? 'Change' : 'Unload', act };
@@ -83,7 +97,7 @@ export class JudgePicker extends View {
     }
     if (state.stage === 'failed' && state.standIn?.canRun) {
       const act = (): void => {
-        this.kind = STAND_IN;
+        this.kind = 'standIn';
         judge.load(STAND_IN);
       };
       return { label: `Use the stand-in (${cost(state.standIn)})`, primary: true, act };

@@ -1,7 +1,8 @@
 // What the judge picker says at each stage.
 import { html, nothing, type TemplateResult } from 'lit';
 import type { DeviceReport, LoadProgress, ModelInfo } from 'sead';
-import type { JudgeState } from '../gate/judge.js';
+import type { JudgeState, Role } from '../gate/judge.js';
+import type { Kind } from './model-choice.js';
 import { bytes, modelName, place } from './words.js';
 
 /** Of the largest WebAssembly file. The build fills it in. */
@@ -14,8 +15,6 @@ const PHASES: Record<LoadProgress['phase'], string> = {
   start: 'Starting the model',
   warm: 'Reading its instructions',
 };
-
-const STAND_IN_CAVEAT = 'Its verdicts say nothing about those of SAGE-4B.';
 
 function lines(headline: unknown, ...details: unknown[]): TemplateResult {
   return html`<p class="headline">${headline}</p><p class="quiet">${details.filter(Boolean).join(' ')}</p>`;
@@ -32,11 +31,11 @@ function checked(report: DeviceReport): TemplateResult {
   );
 }
 
-function ready(info: ModelInfo): TemplateResult {
+function ready(info: ModelInfo, { title }: Role): TemplateResult {
   return lines(
     html`<span class="lamp"></span>${modelName(info)} is ready`,
     `Runs on ${place(info)}${info.precision ? ` at ${info.precision}` : ''}.`,
-    info.standIn && STAND_IN_CAVEAT,
+    info.standIn && `Its verdicts say nothing about those of ${title}.`,
   );
 }
 
@@ -47,24 +46,28 @@ export function standInOffer(standIn: DeviceReport): TemplateResult {
   return html`<p class="offer">${offer}</p>`;
 }
 
-/** `name` is that of the chosen model, and undefined for an endpoint. */
-export function judgeStatus(state: JudgeState, name: string | undefined): TemplateResult {
+export function judgeStatus(state: JudgeState, kind: Kind, role: Role): TemplateResult {
+  const name = { trained: role.title, standIn: 'The stand-in', other: 'The model', endpoint: undefined }[kind];
   switch (state.stage) {
     case 'unchecked':
       return name
         ? lines('Nothing is downloaded yet', 'A check shows the size, and how it would run here.')
-        : html`<p class="quiet">Any OpenAI-compatible server. Calls and probe results will be sent to it.</p>`;
+        : html`<p class="quiet">Any OpenAI-compatible server. ${role.sent} will be sent to it.</p>`;
     case 'checking':
       return lines(`Checking ${name}…`, 'No weights are being downloaded.');
     case 'checked':
       return checked(state.report);
     case 'loading':
-      return html`<p class="headline">${state.progress ? PHASES[state.progress.phase] : 'Loading'}…</p>`;
+      return loadPhase(state.progress);
     case 'ready':
-      return ready(state.info);
+      return ready(state.info, role);
     case 'failed':
       return lines(html`<span class="lamp off"></span>${name ?? 'The endpoint'} is not available`, state.message);
   }
+}
+
+export function loadPhase(progress: LoadProgress | undefined): TemplateResult {
+  return html`<p class="headline">${progress ? PHASES[progress.phase] : 'Loading'}…</p>`;
 }
 
 export function loadProgress(progress: LoadProgress | undefined): TemplateResult {

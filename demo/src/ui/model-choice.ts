@@ -1,23 +1,28 @@
-// Choosing a model, the same for the judge and for the benchmark.
+// Choosing a model, the same on every page.
 import { html, nothing, type TemplateResult } from 'lit';
-import { SAGE, STAND_IN } from '../gate/judge.js';
+import { type Role, STAND_IN } from '../gate/judge.js';
 import type { Link } from '../gate/link.js';
 import { endpointFields, field } from './controls.js';
 
-export const KINDS = { [SAGE]: 'SAGE-4B', [STAND_IN]: 'Stand-in', other: 'Other model', endpoint: 'Endpoint' };
-export const NAMES = { [SAGE]: 'SAGE-4B', [STAND_IN]: 'The stand-in', other: 'The model', endpoint: undefined };
+export type Kind = 'trained' | 'standIn' | 'other' | 'endpoint';
 
-export type Kind = keyof typeof KINDS;
-
-export const isListed = (model: string): model is typeof SAGE | typeof STAND_IN => model === SAGE || model === STAND_IN;
-
-export function kindIn({ endpoint, model = SAGE }: Link): Kind {
-  if (endpoint) return 'endpoint';
-  return isListed(model) ? model : 'other';
+export function kindsFor({ title }: Role): Record<Kind, string> {
+  return { trained: title, standIn: 'Stand-in', other: 'Other model', endpoint: 'Endpoint' };
 }
 
-export function modelFields(kind: Kind, link: Link): unknown {
-  const preset = kindIn(link) === kind ? link.model : undefined;
+/** The model that a kind means without more being typed, if there is one. */
+export function listedModel(kind: Kind, role: Role): string | undefined {
+  return { trained: role.model, standIn: STAND_IN, other: undefined, endpoint: undefined }[kind];
+}
+
+export function kindIn({ endpoint, model }: Link, role: Role): Kind {
+  if (endpoint) return 'endpoint';
+  if (model === undefined || model === role.model) return 'trained';
+  return model === STAND_IN ? 'standIn' : 'other';
+}
+
+export function modelFields(kind: Kind, link: Link, role: Role): unknown {
+  const preset = kindIn(link, role) === kind ? link.model : undefined;
   if (kind === 'endpoint') return endpointFields({ endpoint: link.endpoint, name: preset });
   if (kind !== 'other') return nothing;
   return html`
@@ -26,7 +31,8 @@ export function modelFields(kind: Kind, link: Link): unknown {
     </label>`;
 }
 
-export const modelIn = (form: HTMLFormElement, kind: Kind): string => (isListed(kind) ? kind : field(form, 'model'));
+export const modelIn = (form: HTMLFormElement, kind: Kind, role: Role): string =>
+  listedModel(kind, role) ?? field(form, 'model');
 
 export function linkNotes({ tuning, faults }: Link): TemplateResult {
   const presets = Object.entries(tuning).map(([name, value]) => `${name} ${value}`);
