@@ -78,6 +78,9 @@ const results = await Promise.all([
     splitting: true,
     packages: 'external',
     alias: GGUF_PARSER,
+    // A bundler such as Next.js's takes `new URL(…, import.meta.url)` for an import, and fails on the worker.
+    define: { 'import.meta.url': 'moduleUrl' },
+    banner: { js: 'const moduleUrl = new URL(import.meta.url).href;' },
   }),
 ]);
 
