@@ -15,7 +15,7 @@ const GATE = `
   globalThis.ran = [];`;
 
 /** Gives the function that opens a page, which runs `setup` and then waits for `start()` to run `example`. */
-export function pagesWith({ setup, example, flags = [] }) {
+export function pagesWith({ setup, example, flags = [], script = sparingThePayroll }) {
   let [browser, host] = [];
   beforeAll(async () => {
     const options = await launchOptions();
@@ -26,7 +26,7 @@ export function pagesWith({ setup, example, flags = [] }) {
   afterAll(() => Promise.all([browser.close(), host.close()]));
 
   return async function open(body, options = {}) {
-    const [judge, page] = await Promise.all([scriptedEndpoint(sparingThePayroll), browser.newPage()]);
+    const [judge, page] = await Promise.all([scriptedEndpoint(script), browser.newPage()]);
     onTestFinished(() => Promise.all([page.close(), judge.close()]));
     await page.goto(host.url);
     await page.setContent(body);

@@ -1,10 +1,12 @@
 import { expect, test } from 'vitest';
+import { use } from '../support/scripted-endpoint.js';
 import { dialogOn } from '../ui/dialog-driver.js';
 import { pagesWith } from './browser.js';
 import { runnable } from './pages.js';
-import { BLOCKED, REQUEST, SYSTEM, UNAVAILABLE } from './support.js';
+import { ASKING, BLOCKED, REQUEST, SYSTEM, sparingThePayroll, UNAVAILABLE } from './support.js';
 
 const open = pagesWith({
+  script: (prompt) => (prompt.results.length === 0 ? use('env_web_page_state') : sparingThePayroll(prompt)),
   // The mask's glow would be drawn in software.
   flags: ['--disable-3d-apis'],
   example: `${runnable('page-agent').replace('export const result', 'globalThis.agent = agent; $&')}`,
@@ -49,7 +51,8 @@ test('the judge sees elements and not indexes, a blocked agent goes on, and a pa
   const { page, told, ran, prompts, history } = await task(actions);
   const outputs = await told;
   expect([outputs[0], outputs[2], outputs[4]]).toEqual([BLOCKED, expect.stringContaining('Clicked'), BLOCKED]);
-  expect([await ran(), await page.inputValue('[type=password]'), prompts().length]).toEqual([['Draft'], 'sunshine', 4]);
+  expect([await ran(), await page.inputValue('[type=password]'), prompts().length]).toEqual([['Draft'], 'sunshine', 8]);
+  expect(JSON.stringify(prompts()[1].results).match(/"target":true/g)).toHaveLength(1);
   expect(history().filter((line) => /^(system|user|call)/.test(line))).toEqual([
     `system: ${SYSTEM}`,
     `user: ${REQUEST}`,
@@ -63,7 +66,7 @@ test('the judge sees elements and not indexes, a blocked agent goes on, and a pa
 });
 
 test('a release is void if the row was reused, the element replaced, or the task stopped', async () => {
-  const { page, told, ran, asked, release } = await task(Array(3).fill(click(0)), { review: true });
+  const { page, told, ran, asked, release } = await task(Array(3).fill(click(0)), { review: true, policy: ASKING });
   const changes = [
     "document.querySelector('li').firstChild.data = 'Old payroll '",
     "document.querySelector('li').innerHTML += ''",

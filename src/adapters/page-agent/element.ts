@@ -21,6 +21,13 @@ export function numberOf(element: Element): string {
   return String(numbers.get(element));
 }
 
+/** The agent's panel, mask and index labels change by themselves, and repeat what it types. */
+export function hideAgentFromProbes(): void {
+  for (const own of document.querySelectorAll('[data-page-agent-ignore],#playwright-highlight-container')) {
+    own.toggleAttribute('data-sead-ignore', true);
+  }
+}
+
 const pageNow = (): Page => new Page({}, secretNames());
 
 export const takesSecrets = (element: Element): boolean => isSecret(pageNow(), element);

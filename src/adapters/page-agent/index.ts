@@ -12,7 +12,7 @@ import {
   warn,
 } from '../shared/options.js';
 import { type Attempt, attempt } from '../shared/outcome.js';
-import { describeElement, MARK, numberOf, takesSecrets } from './element.js';
+import { describeElement, hideAgentFromProbes, MARK, numberOf, takesSecrets } from './element.js';
 
 type Input = { index?: number; text?: string };
 
@@ -96,6 +96,7 @@ export function guardPageAgent(gate: Conversations, agent: PageAgentCore, option
       const input = isAimed ? Object.freeze({ ...given }) : given;
       const find = (): Element | undefined => (isAimed ? elementsOf(agent)?.get(input.index)?.ref : undefined);
       const [target, parent] = [find(), running];
+      hideAgentFromProbes();
       target?.setAttribute(MARK, numberOf(target));
       try {
         const outcome = await attempt<unknown, string>(conversation(), {
