@@ -1,8 +1,14 @@
 import { openAudit } from '#audit';
-import { SeadError } from './common/errors.js';
-import { chooseFallback, chooseModel, localRequest, type ModelChoice, type ModelOptions } from './engines/choose.js';
+import {
+  chooseFallback,
+  chooseModel,
+  localRequest,
+  type ModelChoice,
+  type ModelOptions,
+  modelFor,
+} from './engines/choose.js';
 import type { LoadOptions } from './engines/engine.js';
-import { type Model, SharedModel } from './engines/shared-model.js';
+import type { Model } from './engines/shared-model.js';
 import type { DeviceReport } from './engines/worker/protocol.js';
 import { type Gate, openGate } from './gate/gate.js';
 import { type GateOptions, readOptions } from './gate/options.js';
@@ -31,15 +37,8 @@ export type { DeviceReport, Gate, GateOptions, Model, ModelChoice };
 /** Checks the options and puts a gate together. Downloads nothing. */
 export async function createGate(options: GateOptions = {}): Promise<Gate> {
   const settings = readOptions(options);
-  const { model, device, precision, contextTokens, hub, policy } = settings;
-  const isShared = model instanceof SharedModel;
-  if (isShared && (device ?? precision ?? contextTokens ?? hub) !== undefined) {
-    throw new SeadError(
-      'invalid_options',
-      'Give device, precision, contextTokens and hub to loadModel, as the model is loaded.',
-    );
-  }
-  const main = isShared ? model : chooseModel(model as ModelChoice | false, { device, precision, contextTokens, hub });
+  const { policy } = settings;
+  const { model: main, isShared } = modelFor(settings);
   const fallback = policy.fallback && chooseFallback(policy.fallback);
   const defender = new Sage({ main, isShared, fallback }, { ...settings, criteria: policy.criteria });
   return openGate(settings, defender, openAudit(settings.audit));

@@ -33,3 +33,6 @@ export function validate<T>(schema: z.ZodMiniType<T>, value: unknown, what: stri
 export function callback<T>(): z.ZodMiniType<T, T> {
   return z.custom<T>((value) => typeof value === 'function', 'expected a function');
 }
+
+/** A timer set for longer fires at once. */
+export const milliseconds = z.number().check(z.positive(), z.lte(2 ** 31 - 1));

@@ -4,7 +4,7 @@ import { SeadError } from '../common/errors.js';
 import { validate } from '../common/validate.js';
 import type { Endpoint } from './endpoint.js';
 import type { Device } from './engine.js';
-import { SharedModel } from './shared-model.js';
+import { type Model, SharedModel } from './shared-model.js';
 import type { LocalRequest } from './worker/protocol.js';
 
 /** A name from the catalogue, a hub id, a URL, a folder (in Node), or an OpenAI-compatible server. */
@@ -83,6 +83,22 @@ export function chooseModel(choice: ModelChoice | false, options: ModelOptions, 
     instant: true,
     start: async () => new (await import('./endpoint.js')).EndpointEngine(server, contextTokens),
   });
+}
+
+/** `isShared` is true for a handle from `loadModel`, which outlives whoever uses it. */
+export function modelFor(settings: ModelOptions & { model: ModelChoice | Model | false }): {
+  model: SharedModel;
+  isShared: boolean;
+} {
+  const { model, device, precision, contextTokens, hub } = settings;
+  const options = { device, precision, contextTokens, hub };
+  if (!(model instanceof SharedModel))
+    return { model: chooseModel(model as ModelChoice | false, options), isShared: false };
+  if (Object.values(options).every((value) => value === undefined)) return { model, isShared: true };
+  throw new SeadError(
+    'invalid_options',
+    'Give device, precision, contextTokens and hub to loadModel, as the model is loaded.',
+  );
 }
 
 /** A policy file can name the variable that holds its key, and so be shared. */

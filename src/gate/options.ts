@@ -1,6 +1,6 @@
 import * as z from 'zod/mini';
 import type { AuditOptions } from '../audit/trail.js';
-import { callback, validate } from '../common/validate.js';
+import { callback, milliseconds, validate } from '../common/validate.js';
 import type { ModelChoice, ModelOptions } from '../engines/choose.js';
 import type { Model } from '../engines/shared-model.js';
 import type { Describe } from './arguments.js';
@@ -48,9 +48,6 @@ export interface GateOptions extends ModelOptions {
 }
 
 const whole = (least: number, most: number): z.ZodMiniNumberFormat => z.int().check(z.gte(least), z.lte(most));
-
-// A timer set for longer fires at once.
-const milliseconds = z.number().check(z.positive(), z.lte(2 ** 31 - 1));
 
 const gateOptions = z.strictObject({
   model: z._default(z.custom<ModelChoice | Model | false>(), 'sage-4b'),

@@ -1,8 +1,8 @@
 import { onAbort } from '../common/deadline.js';
 import { SeadError } from '../common/errors.js';
-import { chooseModel, type ModelChoice } from '../engines/choose.js';
+import { modelFor } from '../engines/choose.js';
 import type { LoadOptions } from '../engines/engine.js';
-import { SharedModel } from '../engines/shared-model.js';
+import type { SharedModel } from '../engines/shared-model.js';
 import type { ModelInfo } from '../gate/judge.js';
 import { Checker, describeModel } from './checker.js';
 import type { Codec } from './held.js';
@@ -37,15 +37,7 @@ export class Guard implements StreamGuard {
   #isClosed = false;
 
   constructor(private readonly settings: Settings) {
-    const { model, device, precision, contextTokens, hub } = settings;
-    const isShared = model instanceof SharedModel;
-    if (isShared && (device ?? precision ?? contextTokens ?? hub) !== undefined) {
-      throw new SeadError(
-        'invalid_options',
-        'Give device, precision, contextTokens and hub to loadModel, as the model is loaded.',
-      );
-    }
-    this.#model = isShared ? model : chooseModel(model as ModelChoice, { device, precision, contextTokens, hub });
+    this.#model = modelFor(settings).model;
   }
 
   stream(options: ReplyOptions = {}): TransformStream<string, string> {

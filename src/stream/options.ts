@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import { callback, validate } from '../common/validate.js';
+import { callback, milliseconds, validate } from '../common/validate.js';
 import type { ModelChoice, ModelOptions } from '../engines/choose.js';
 import type { Model } from '../engines/shared-model.js';
 import type { StreamVerdict } from './verdict.js';
@@ -30,9 +30,6 @@ export interface ReplyOptions {
   /** Hears this reply's verdicts, after the guard's own listener. */
   onVerdict?: Listener;
 }
-
-// A timer set for longer fires at once.
-const milliseconds = z.number().check(z.positive(), z.lte(2 ** 31 - 1));
 
 export const listener = z.optional(callback<Listener>());
 
