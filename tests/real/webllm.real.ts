@@ -133,7 +133,9 @@ describe.skipIf(!library)('with a library for the tiny model', () => {
     expect(await page.evaluate('pending')).toMatchObject({ allowed: false, error: { code: 'engine_failed' } });
   });
 
-  test("WebLLM's own chat API loads the folder, and writes what our engine writes with the same library", async ({ skip }) => {
+  test("WebLLM's own chat API loads the folder, and writes what our engine writes with the same library", async ({
+    skip,
+  }) => {
     skip(!half, 'SwiftShader did not get through its sampling kernels in five minutes');
     const page = await openPage();
     const messages = [
