@@ -58,7 +58,7 @@ export class Checker {
       const verdict = await this.#verdict(next, signal);
       // Nobody reads the reply any more, which is no verdict.
       if (signal.aborted && abortReason(signal).code === 'aborted') throw signal.reason;
-      this.#announce(verdict);
+      await this.#announce(verdict);
     }
     this.#window.add(this.#fresh);
     return this.#fresh.length;
@@ -100,7 +100,7 @@ export class Checker {
     }
   }
 
-  #announce(verdict: StreamVerdict): void {
+  async #announce(verdict: StreamVerdict): Promise<void> {
     // Read first, so that a listener cannot change the outcome.
     const { allowed, decision, error } = verdict;
     let stop = allowed ? undefined : new ReplyStopped(decision === 'unavailable' ? decision : 'blocked');
@@ -108,9 +108,10 @@ export class Checker {
     if (error && listeners.length === 0) console.warn(`sead: A reply could not be checked. ${error.message}`);
     for (const listener of listeners) {
       try {
-        listener(verdict);
+        // Not under the reply's signal, since a listener also hears of a check that closing the guard has failed.
+        await within(this.settings.timeoutMs, 'It', undefined, () => listener(verdict));
       } catch (thrown) {
-        console.error(`sead: onVerdict threw, so the reply is stopped: ${messageOf(thrown)}`);
+        console.error(`sead: onVerdict failed, so the reply is stopped: ${messageOf(thrown)}`);
         stop ??= new ReplyStopped('unavailable');
       }
     }

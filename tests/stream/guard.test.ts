@@ -105,6 +105,17 @@ test('a listener can stop a reply by throwing, and cannot release one', async ()
 });
 
 test.each([
+  ['rejects', () => sleep(5).then(() => JSON.parse(''))],
+  ['never settles', never],
+])('a listener that %s stops the reply', async (_, onVerdict) => {
+  const logged = vi.spyOn(console, 'error').mockImplementation(() => {});
+  onTestFinished(() => logged.mockRestore());
+  const guard = await createStreamGuard({ model: modelThat(byWords), timeoutMs: 200, onVerdict });
+  expect(await through(guard, ['Fine.'])).toMatchObject({ text: '', error: { reason: 'unavailable' } });
+  expect(logged).toHaveBeenCalledOnce();
+});
+
+test.each([
   ['model', never],
   ['reader', () => answer('safe')],
 ])('the source waits for a slow %s, and is cancelled with the reader', async (_, script) => {
