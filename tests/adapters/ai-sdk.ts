@@ -110,6 +110,29 @@ describe.each(Object.entries({ 'AI SDK 6': v6, 'AI SDK 7': v7 }))('%s', (_, ai) 
     expect(removed).toEqual(['a']);
   });
 
+  test('a call that a resumed stream replays runs once', async () => {
+    const { gate, execute, removed } = await fileGate();
+    const runTool = guardClientTools(gate, { remove: execute });
+    const call = { type: 'tool-input-available', toolCallId: 'c', toolName: 'remove', input: { file: 'a' } };
+    const parts = [{ type: 'start', messageId: 'm' }, { type: 'start-step' }, call];
+    async function* broken() {
+      yield* parts;
+      await expect.poll(() => answered.mock.calls.length).toBe(1);
+      throw new TypeError('network error');
+    }
+    const transport = {
+      sendMessages: async () => ReadableStream.from(broken()),
+      reconnectToStream: async () => ReadableStream.from([...parts, { type: 'finish-step' }, { type: 'finish' }]),
+    };
+    const onToolCall = ({ toolCall }) => runTool(chat, toolCall);
+    const chat = uiChat(ai, undefined, { transport, onToolCall, sendAutomaticallyWhen: undefined });
+    const answered = vi.spyOn(chat, 'addToolOutput');
+    await chat.sendMessage({ text: REQUEST });
+    await chat.resumeStream();
+    await expect.poll(() => answered.mock.calls).toMatchObject(Array(2).fill([{ output: 'removed a' }]));
+    expect(removed).toEqual(['a']);
+  });
+
   test('an input that JSON cannot show is refused with the reason', async () => {
     const { gate, execute } = await fileGate();
     const inputSchema = z.object({ file: z.string().transform((name) => new Set([name])) });

@@ -94,8 +94,10 @@ export function guardClientTools(
       return outcome.refusal ? failed(JSON.stringify(outcome.refusal)) : { output: outcome.result ?? null };
     }
 
-    const answered = answers.get(step + toolCallId) ?? answer(tool).catch((error) => failed(messageOf(error)));
-    answers.set(step + toolCallId, answered);
+    // Not by step, since a resumed stream adds its steps to the message again.
+    const key = JSON.stringify([chat.id, last?.id, toolCallId, toolName, input]);
+    const answered = answers.get(key) ?? answer(tool).catch((error) => failed(messageOf(error)));
+    answers.set(key, answered);
     answered
       .then((given) => chat.addToolOutput({ tool: toolName, toolCallId, ...given } as never))
       .catch(console.error);
