@@ -17,6 +17,7 @@ import { SeadError } from '../common/errors.js';
 import { isObject, tryParse } from '../common/json.js';
 import { chatFromOpenAiItems, qualifiedName } from '../messages/openai-items.js';
 import { copyWith } from './shared/copy.js';
+import { outerCall } from './shared/nesting.js';
 import {
   ADAPTER_OPTIONS,
   type AdapterOptions,
@@ -64,11 +65,19 @@ interface Sent {
 
 /** Each agent's latest guard, for runs that were not started through one. */
 const guards = new WeakMap<AnyAgent, Guard>();
-/** By agent too, since one that serves as a tool runs in its caller's context. */
-const sentIn = new WeakMap<RunContext, Map<AnyAgent, Sent>>();
+/** By outer call and agent too, since one that serves as a tool runs in its caller's context, maybe twice at once. */
+const sentIn = new WeakMap<RunContext, WeakMap<object, Map<AnyAgent, Sent>>>();
+
+/** The notes of the run that the present code is part of. */
+function notesOf(context: RunContext): Map<AnyAgent, Sent> {
+  const [runs, key] = [sentIn.get(context) ?? new WeakMap(), outerCall() ?? context];
+  const notes = runs.get(key) ?? new Map();
+  sentIn.set(context, runs.set(key, notes));
+  return notes;
+}
 
 function note(context: RunContext, agent: AnyAgent, sent: Sent): void {
-  sentIn.set(context, (sentIn.get(context) ?? new Map()).set(agent, sent));
+  notesOf(context).set(agent, sent);
 }
 
 function guarded(agent: AnyAgent, tool: Tool): Tool {
@@ -78,18 +87,19 @@ function guarded(agent: AnyAgent, tool: Tool): Tool {
     return tool;
   }
   const invoke: typeof tool.invoke = async (context, input, details) => {
-    const sent = sentIn.get(context)?.get(agent);
+    const notes = notesOf(context);
+    const sent = notes.get(agent);
     const instructions = sent?.instructions ?? (await agent.getSystemPrompt(context));
     function messages(): ReturnType<typeof chatFromOpenAiItems> {
       if (sent) return chatFromOpenAiItems(sent.input);
       throw new SeadError('invalid_input', 'Resume a run with the function that guardAgent gave.');
     }
     const outcome = await (sent?.guard ?? latest).threads.run(
-      { thread: context, key: [sent ?? {}], instructions, messages },
+      { thread: notes, key: [sent ?? {}], instructions, messages },
       {
         call: { tool: qualifiedName({ ...details?.toolCall, name: tool.name }), arguments: tryParse(input) ?? input },
         signal: details?.signal,
-        // The text cannot change, and the tool parses it as it was parsed here.
+        // The text cannot change. The SDK keeps the tool's parser private, so its defaults and transforms go unjudged.
         execute: () => tool.invoke(context, input, details),
       },
     );

@@ -1,8 +1,9 @@
 import { Agent, MemorySession, Runner, RunState, run, tool, webSearchTool } from '@openai/agents';
 import { describe, expect, test, vi } from 'vitest';
 import { guardAgent } from '../../src/adapters/openai-agents.js';
+import { latch } from '../support/gate.js';
 import { FILE, openAiModel } from './agents.js';
-import { BLOCKED, fileGate, REQUEST, remove, SYSTEM } from './support.js';
+import { BLOCKED, fileGate, linesOf, REQUEST, remove, SYSTEM } from './support.js';
 
 const remover = (execute, more) => tool({ name: 'remove', description: '', parameters: FILE, execute, ...more });
 
@@ -83,6 +84,27 @@ describe('OpenAI Agents', () => {
     )(REQUEST);
     expect(removed).toEqual(['a']);
     expect(history().slice(0, 5)).toEqual([...START, START[0], 'agent: Do it', 'call remove {"file":"payroll"}']);
+  });
+
+  test('parallel runs of an agent that serves as a tool are each judged on their own history', async () => {
+    const rules = [{ tool: 'delegate', action: 'allow', readOnly: true }];
+    const { gate, execute, prompts } = await fileGate({ policy: { rules } });
+    const [runs, both] = [new Map(), latch()];
+    function getResponse(request) {
+      const task = request.input[0].content;
+      if (!runs.has(task)) runs.set(task, openAiModel([[remove(`${task}1`)], [remove(`${task}2`)]]));
+      if (runs.size === 2) both.open();
+      return both.opened.then(() => runs.get(task).getResponse(request));
+    }
+    const files = agentWith([], { model: { getResponse }, tools: [remover(execute)] });
+    guardAgent(gate, files);
+    const tools = [files.asTool({ toolName: 'delegate', toolDescription: '' })];
+    const calls = ['a', 'b'].map((input) => ({ name: 'delegate', input: { input } }));
+    await guardAgent(gate, agentWith([calls], { name: 'desk', tools }))(REQUEST);
+    const inner = prompts().map((prompt) => linesOf(prompt).filter((line) => /^(agent: .$|result)/.test(line)));
+    expect(inner.map(String).sort()).toEqual(
+      ['a', 'b'].flatMap((task) => [`agent: ${task}`, `agent: ${task},result: removed ${task}1`]),
+    );
   });
 
   test('an agent that is guarded twice is judged once, and a refusal suits a tool with an outputSchema', async () => {
