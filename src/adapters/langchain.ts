@@ -1,4 +1,5 @@
 import { type BaseMessage, type ToolCall, ToolMessage } from '@langchain/core/messages';
+import { interopParseAsync, isInteropZodSchema } from '@langchain/core/utils/types';
 import type { AgentMiddleware } from 'langchain';
 import * as z from 'zod/mini';
 import { SeadError } from '../common/errors.js';
@@ -55,16 +56,37 @@ function stepOf({ state, configurable }: Runtime): Step {
   };
 }
 
+/** Out of reach of whoever else holds the call. What cannot be copied is left for the gate to refuse. */
+function copyOf(args: ToolCall['args']): ToolCall['args'] {
+  try {
+    return structuredClone(args);
+  } catch {
+    return args;
+  }
+}
+
+/** What the tool's schema makes of the arguments. Those that it rejects are left for the tool to word the error. */
+async function parsedBy(tool: unknown, args: ToolCall['args']): Promise<unknown> {
+  if (!isObject(tool) || !isInteropZodSchema(tool.schema)) return args;
+  const parsed = await interopParseAsync(tool.schema, args).catch(() => args);
+  // A tool that takes one string only unwraps it.
+  return parsed === args?.input ? args : parsed;
+}
+
 async function run<Result>(
   threads: Threads,
+  tool: unknown,
   toolCall: ToolCall,
   runtime: Runtime,
   execute: (toolCall: ToolCall) => Result | Promise<Result>,
 ): Promise<Result | ToolMessage> {
-  const outcome = await threads.run<ToolCall['args'], Result>(stepOf(runtime), {
-    call: { tool: toolCall.name, arguments: toolCall.args },
+  const written = copyOf(toolCall.args);
+  const parsed = await parsedBy(tool, written);
+  const outcome = await threads.run<unknown, Result>(stepOf(runtime), {
+    call: { tool: toolCall.name, arguments: parsed },
     signal: runtime.signal,
-    execute: (args) => execute({ ...toolCall, args }),
+    // The tool parses for itself, and a transform must not be applied twice.
+    execute: (args) => execute({ ...toolCall, args: parsed === written ? (args as ToolCall['args']) : written }),
     // The agent is not shown a message's artifact.
     recorded: (result) => (ToolMessage.isInstance(result) ? result.text : result),
   });
@@ -107,7 +129,7 @@ export function guardMiddleware(gate: Conversations, options: MiddlewareOptions 
     async wrapToolCall(request, handler) {
       const runtime = { ...request.runtime, state: request.state };
       try {
-        return await run(threads, request.toolCall, runtime, (toolCall) =>
+        return await run(threads, request.tool, request.toolCall, runtime, (toolCall) =>
           handler({ ...request, toolCall, tool: onlyAsJudged(request.tool, toolCall) }),
         );
       } catch (error) {
@@ -134,7 +156,7 @@ export function guardTools<const Tools extends readonly object[]>(
   const guard = (tool: Invokable): Invokable =>
     withInvoke(tool, async (call, runtime = {}) => {
       if (call?.type !== 'tool_call') throw new SeadError('invalid_input', 'Invoke a guarded tool with a tool call.');
-      return run(threads, { ...call, name: tool.name }, runtime, (judged) => tool.invoke(judged, runtime));
+      return run(threads, tool, { ...call, name: tool.name }, runtime, (judged) => tool.invoke(judged, runtime));
     });
   return tools.map(guard) as unknown as [...Tools];
 }

@@ -1,7 +1,8 @@
 import { Command, interrupt, MemorySaver } from '@langchain/langgraph';
 import { createAgent, humanInTheLoopMiddleware, tool, toolRetryMiddleware } from 'langchain';
 import { describe, expect, test, vi } from 'vitest';
-import { guardMiddleware } from '../../src/adapters/langchain.js';
+import * as z from 'zod';
+import { guardMiddleware, guardTools } from '../../src/adapters/langchain.js';
 import { FILE, langChainModel } from './agents.js';
 import { BLOCKED, fileGate, REQUEST, remove, SYSTEM } from './support.js';
 
@@ -42,6 +43,20 @@ describe('LangChain', () => {
     const run = agentWith([guardMiddleware(gate)], execute, [[remove('a')]], { checkpointer: new MemorySaver() });
     expect(await run()).toBe('interrupted');
     expect(await run(new Command({ resume: 'Yes' }))).toEqual(['Yes']);
+  });
+
+  test("a call is judged with its schema's defaults and transforms, which the tool gets once", async () => {
+    const { gate, prompts } = await fileGate();
+    const schema = z.object({ file: z.string().transform((name) => `q3/${name}`), deep: z.boolean().default(true) });
+    const purge = tool((args) => JSON.stringify(args), { name: 'purge', schema });
+    const [args, parsed] = [{ file: 'a' }, '{"file":"q3/a","deep":true}'];
+    const run = agentWith([guardMiddleware(gate)], undefined, [[{ name: 'purge', input: args }]], { tools: [purge] });
+    expect(await run()).toEqual([parsed]);
+    const call = { type: 'tool_call', id: 'c', name: 'purge', args };
+    expect((await guardTools(gate, [purge])[0].invoke(call, { state: { messages: [] } })).content).toBe(parsed);
+    expect(prompts().map((prompt) => prompt.case.candidate_tool_action.arguments)).toEqual(
+      Array(2).fill(JSON.parse(parsed)),
+    );
   });
 
   const rerouting = {
