@@ -117,10 +117,11 @@ export function guardPageAgent(gate: Conversations, agent: PageAgentCore, option
     },
   });
 
+  const harmless = new Map([...tools].filter(([name]) => HARMLESS.test(name) && !agent.config.customTools?.[name]));
   // The agent looks a tool up as it runs it. The entries stay as they are, since all agents share the built-in ones.
   const get = (name: string): PageAgentTool | undefined => {
     const tool = Map.prototype.get.call(tools, name);
-    return !tool || (HARMLESS.test(name) && !agent.config.customTools?.[name]) ? tool : guarded(name, tool);
+    return !tool || tool === harmless.get(name) ? tool : guarded(name, tool);
   };
   tools.get = get;
   return () => void (tools.get === get && Reflect.deleteProperty(tools, 'get'));
