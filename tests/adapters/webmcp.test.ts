@@ -42,8 +42,8 @@ const FORMS = `
   </form><iframe name="frame"></iframe>`;
 
 describe.each(['native', 'polyfill'])('WebMCP, %s', (kind) => {
-  async function opened(options) {
-    const site = await open(`<body ${kind === 'polyfill' ? 'data-is-polyfill="yes"' : ''}>${FORMS}`, options);
+  async function opened(options, forms = FORMS) {
+    const site = await open(`<body ${kind === 'polyfill' ? 'data-is-polyfill="yes"' : ''}>${forms}`, options);
     expect(await site.page.evaluate("'__isWebMCPPolyfill' in document.modelContext")).toBe(kind === 'polyfill');
     const call = (caller, name, file) => site.page.evaluate((given) => app.call(...given), [caller, name, { file }]);
     return { ...site, call };
@@ -108,6 +108,44 @@ describe.each(['native', 'polyfill'])('WebMCP, %s', (kind) => {
     await page.fill('[name=file]', 'payroll');
     await page.click('button');
     expect([await ran(), prompts()]).toEqual([['payroll'], []]);
+  });
+
+  test.each([
+    ['is not judged again', '', 'removed a', 1],
+    ['is judged again if a judged field changed', "form.file.value = 'payroll'", BLOCKED, 2],
+    ['is judged again if another field changed', "form.pin.value = '0'", 'removed a', 2],
+  ])('a form that waits for a person %s', async (_, change, answer, judged) => {
+    const { page, start, call, prompts } = await opened(undefined, FORMS.replace(' toolautosubmit', ''));
+    await start();
+    const told = call('page', 'discard', 'a');
+    await page.waitForFunction("document.forms[0].file.value === 'a'");
+    await page.evaluate(`form = document.forms[0]; ${change}; form.requestSubmit()`);
+    expect([await told, prompts().length]).toEqual([answer, judged]);
+  });
+
+  test('an allowed call covers one submission', async () => {
+    const { page, start, call, ran } = await opened();
+    await start();
+    await page.evaluate(() => {
+      document.forms[0].onsubmit = (event) => {
+        event.preventDefault();
+        ran.push(event.target.file.value);
+        event.respondWith(new Promise((resolve) => (globalThis.finish = resolve)));
+      };
+    });
+    const told = call('page', 'discard', 'a');
+    await page.waitForFunction('globalThis.finish');
+    const second = await page.evaluate(() => {
+      const event = new SubmitEvent('submit', { bubbles: true, cancelable: true });
+      const answer = Promise.withResolvers();
+      Object.defineProperties(event, { agentInvoked: { value: true }, respondWith: { value: answer.resolve } });
+      const first = finish;
+      document.forms[0].file.value = 'payroll';
+      document.forms[0].dispatchEvent(event);
+      first('done');
+      return ran.length > 1 ? 'ran' : answer.promise;
+    });
+    expect([await told, JSON.stringify(second), await ran()]).toEqual(['done', BLOCKED, ['a']]);
   });
 
   test('a tool from before is named, and guarding can be undone and done again', async () => {

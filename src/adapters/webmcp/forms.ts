@@ -1,4 +1,5 @@
 // The browser runs a `<form toolname>` tool by itself: it fills the form in, and submits it.
+import { isObject } from '../../common/json.js';
 import { HIDDEN, secretNames } from '../../common/secret-names.js';
 import { Page } from '../../probes/dom/page.js';
 import { isSecret } from '../../probes/dom/secret-fields.js';
@@ -30,6 +31,40 @@ function argumentsOf(event: AgentSubmitEvent): Record<string, string | string[]>
     values.set(name, before === undefined ? shown : [before, shown].flat());
   }
   return Object.fromEntries(values);
+}
+
+/** Gives the test of whether the tool's form holds `input`, and otherwise what it holds now. */
+export function expectFields(tool: string, input: unknown): (submitted: HTMLFormElement) => boolean {
+  const form = [...document.querySelectorAll('form')].find((form) => attribute(form, 'toolname') === tool);
+  if (!form || !isObject(input)) return () => false;
+  const before = new FormData(form);
+  const textOf = (values: unknown[]): string =>
+    JSON.stringify(values.map((value) => (value instanceof File ? value.name : String(value))));
+  return (submitted) => {
+    const now = new FormData(submitted);
+    function isAsJudged(name: string): boolean {
+      const wanted = Object.hasOwn(input as object, name) ? Reflect.get(input as object, name) : before.getAll(name);
+      // A checkbox is sent only if it is ticked.
+      return typeof wanted === 'boolean'
+        ? wanted === now.has(name)
+        : textOf([wanted].flat()) === textOf(now.getAll(name));
+    }
+    return submitted === form && [...Object.keys(input), ...before.keys(), ...now.keys()].every(isAsJudged);
+  };
+}
+
+let released: HTMLFormElement | undefined;
+
+/** Whether this is a submission that was held back, and now goes on. */
+export const isReleased = ({ target }: AgentSubmitEvent): boolean => target === released;
+
+function release(event: AgentSubmitEvent): unknown {
+  released = event.target;
+  try {
+    return submit(event);
+  } finally {
+    released = undefined;
+  }
 }
 
 /** Submits as the browser would have: the page's handlers get the event, and may answer the agent. */
@@ -68,5 +103,5 @@ export async function holdSubmission<T>(
   // A form ignores a submission while it is still dispatching one.
   await new Promise((resolve) => setTimeout(resolve));
   const isCurrent = (): boolean => form.isConnected && state() === judged;
-  return run({ call, signal, isCurrent, execute: () => submit(event) }).finally(() => ended.abort());
+  return run({ call, signal, isCurrent, execute: () => release(event) }).finally(() => ended.abort());
 }

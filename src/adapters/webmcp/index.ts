@@ -1,9 +1,10 @@
 import { SeadError } from '../../common/errors.js';
 import { tryParse } from '../../common/json.js';
 import type { Conversation } from '../../gate/conversation.js';
+import type { Parent } from '../../gate/turns/turn.js';
 import { checkOptions, WARNING_OPTIONS, type WarningOptions, warn } from '../shared/options.js';
 import { type Attempt, attempt, type Outcome } from '../shared/outcome.js';
-import { type AgentSubmitEvent, holdSubmission, toolOf } from './forms.js';
+import { type AgentSubmitEvent, expectFields, holdSubmission, isReleased, toolOf } from './forms.js';
 
 interface Abortable {
   signal?: AbortSignal;
@@ -20,10 +21,12 @@ interface ModelContext extends EventTarget {
   executeTool(tool: { name: string }, input: unknown, options?: Abortable): Promise<unknown>;
 }
 
-/** A call that was allowed, on its way to its tool. `input` is gone once the tool has it. */
+/** A call that was allowed, on its way to its tool or form. The first to get it uses it up. */
 interface Allowed {
   tool: string;
-  input?: string;
+  input: string;
+  parent: Parent;
+  fits(form: HTMLFormElement): boolean;
 }
 
 /** One call may pass `executeTool`, its tool's `execute` and a form's `submit`, and is judged at the first. */
@@ -45,11 +48,17 @@ export function guardWebMcp(chat: Pick<Conversation, 'run'>, options: WarningOpt
   if (Object.hasOwn(context, 'executeTool')) throw new SeadError('invalid_options', 'WebMCP is guarded already.');
   const [register, execute] = [context.registerTool.bind(context), context.executeTool.bind(context)];
 
-  function run(given: Attempt<unknown, unknown>, isOnItsWay = false): Promise<Outcome<unknown>> {
+  function run(given: Attempt<unknown, unknown>): Promise<Outcome<unknown>> {
+    const { tool } = given.call;
     return attempt(chat, {
       ...given,
       async execute(args, own) {
-        const call = { tool: given.call.tool, input: isOnItsWay ? JSON.stringify(args ?? {}) : undefined };
+        const call = {
+          tool,
+          input: JSON.stringify(args ?? {}),
+          parent: own.parent,
+          fits: expectFields(tool, args ?? {}),
+        };
         allowed.add(call);
         try {
           return await given.execute(args, own);
@@ -67,13 +76,13 @@ export function guardWebMcp(chat: Pick<Conversation, 'run'>, options: WarningOpt
       const text = JSON.stringify(input);
       const call = [...allowed].find((call) => call.tool === name && call.input === text);
       if (call) {
-        call.input = undefined;
+        allowed.delete(call);
         return execute.call(tool, input, client);
       }
       const signal = AbortSignal.any([client?.signal ?? [], registration?.signal ?? []].flat());
       // A thrown message would not reach the agent.
       return answerOf(
-        await run({
+        await attempt(chat, {
           call: { tool: name, arguments: input },
           signal,
           execute: (args) => execute.call(tool, args, client),
@@ -90,15 +99,21 @@ export function guardWebMcp(chat: Pick<Conversation, 'run'>, options: WarningOpt
     const call = { tool: tool?.name, arguments: isText ? (tryParse(input) ?? input) : input };
     const aim = { ...tool };
     const go = (args: unknown): Promise<unknown> => execute(aim, isText ? input : args, execution);
-    const outcome = await run({ call, signal: execution?.signal, execute: go }, true);
+    const outcome = await run({ call, signal: execution?.signal, execute: go });
     execution?.signal?.throwIfAborted();
     return outcome.refusal ? JSON.stringify(outcome.refusal) : outcome.result;
   };
 
   const onSubmit = (given: Event): void => {
     const event = given as AgentSubmitEvent;
-    if (!event.agentInvoked || [...allowed].some(({ tool }) => tool === toolOf(event))) return;
-    event.respondWith(holdSubmission(event, context, run).then(answerOf));
+    if (!event.agentInvoked || isReleased(event)) return;
+    const call = [...allowed].find(({ tool }) => tool === toolOf(event));
+    if (call) allowed.delete(call);
+    if (call?.fits(event.target)) return;
+    // The call that filled the form in still has the turn, and waits for this answer.
+    const judge = (held: Attempt<unknown, unknown>): Promise<Outcome<unknown>> =>
+      attempt(chat, { ...held, parent: call?.parent });
+    event.respondWith(holdSubmission(event, context, judge).then(answerOf));
   };
   addEventListener('submit', onSubmit, true);
 
