@@ -1,4 +1,5 @@
 // Results in words and figures, the same for the terminal, the HTML report and the demo.
+import { size, titleOf } from '../common/words.js';
 import type { BenchResult, Level, Load } from './result.js';
 import type { Latencies, Spread } from './summary.js';
 import type { WorkloadId } from './workload.js';
@@ -23,11 +24,6 @@ export function time(ms: number): string {
   return `${(ms / 1000).toFixed(ms < 9995 ? 2 : 1)} s`;
 }
 
-function bytes(size: number): string {
-  if (size >= 1e9) return `${(size / 1e9).toFixed(1)} GB`;
-  return size >= 1e6 ? `${Math.round(size / 1e6)} MB` : `${Math.ceil(size / 1e3)} kB`;
-}
-
 const pair = (spread: Spread | null | undefined): string | undefined =>
   spread ? `${time(spread.p50)} / ${time(spread.p95)}` : undefined;
 
@@ -38,10 +34,10 @@ export const levelLine = ({ ms, perSecond, requests, failures }: Level): string 
   `${pair(ms) ?? 'no reply'}, ${perSecond.toFixed(2)} a second, ${failures ? `${failures} of ${requests} failed` : plural(requests, 'request')}`;
 
 const loadLine = ({ ms, downloadedBytes }: Load): string =>
-  `${time(ms)} (${downloadedBytes > 0 ? `fetched ${bytes(downloadedBytes)}` : 'weights already stored'})`;
+  `${time(ms)} (${downloadedBytes > 0 ? `fetched ${size(downloadedBytes)}` : 'weights already stored'})`;
 
 const SETTING: Row[] = [
-  ['Model', ({ model }) => `${model.name}${model.standIn ? ' (a stand-in, not SAGE-4B)' : ''}`],
+  ['Model', ({ model }) => titleOf(model)],
   ['Replies', ({ replies }) => (replies === 'fixed' ? 'fixed, fed through the engine' : "the model's own")],
   ['System prompt', ({ model, promptDigest }) => `${model.prompt} (${promptDigest.slice(0, 8)})`],
   ['Layout', ({ layout }) => layout],
@@ -55,7 +51,7 @@ const SETTING: Row[] = [
   [
     'Machine',
     ({ system: { cpu, cores, memoryBytes }, endpoint }) =>
-      [cpu, plural(cores, 'core'), memoryBytes && bytes(memoryBytes)].filter(Boolean).join(', ') +
+      [cpu, plural(cores, 'core'), memoryBytes && size(memoryBytes)].filter(Boolean).join(', ') +
       (endpoint ? " (the client's)" : ''),
   ],
 ];
@@ -75,7 +71,7 @@ const WORK: Row[] = [
   ['Thinking time, P50 / P95', ({ summary }) => pair(summary.thinkMs)],
   ...Object.entries(MEMORIES).map(([kind, label]): Row => {
     const key = kind as keyof typeof MEMORIES;
-    return [label, ({ summary: { memory } }) => memory[key] !== undefined && bytes(memory[key])];
+    return [label, ({ summary: { memory } }) => memory[key] !== undefined && size(memory[key])];
   }),
   [
     'Page tasks over 50 ms',

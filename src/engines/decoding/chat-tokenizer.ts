@@ -1,6 +1,7 @@
 import type { PreTrainedTokenizer } from '@huggingface/transformers';
 import * as z from 'zod/mini';
 import { messageOf, SeadError } from '../../common/errors.js';
+import { escapePattern } from '../../common/escape.js';
 import { validate } from '../../common/validate.js';
 import type { Turn } from '../engine.js';
 import type { BytesOf } from './choose-token.js';
@@ -49,7 +50,7 @@ export class ChatTokenizer {
     this.#controls = new Map(file.added_tokens.map(({ content, id }) => [content, id]));
     this.#controlIds = new Set(this.#controls.values());
     const longestFirst = [...this.#controls.keys()].sort((a, b) => b.length - a.length);
-    const patterns = longestFirst.map((text) => text.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&'));
+    const patterns = longestFirst.map(escapePattern);
     this.#boundaries = new RegExp(`(${[SLOT, ...patterns].join('|')})`);
     const toBytes = JSON.stringify(file.decoder ?? '').includes('ByteLevel') ? byteLevelBytes : sentencePieceBytes;
     for (const [piece, id] of Object.entries(file.model.vocab)) {

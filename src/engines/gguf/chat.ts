@@ -1,5 +1,7 @@
 // Turns messages into the text of a prompt, which llama.cpp then tokenizes.
+
 import { messageOf, SeadError } from '../../common/errors.js';
+import { escapePattern, escapeUnit } from '../../common/escape.js';
 import type { ChatMetadata } from '../../models/gguf/header.js';
 import { TOKEN_TYPE } from '../../models/gguf/metadata.js';
 import { PRE_TYPES } from '../../models/gguf/pre-types.js';
@@ -7,8 +9,6 @@ import type { Turn } from '../engine.js';
 import type { Libraries } from './llama.js';
 
 const SPECIAL: number[] = [TOKEN_TYPE.unknown, TOKEN_TYPE.control, TOKEN_TYPE.added];
-
-const escaped = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
 
 export class Chat {
   /** The tokens that open and close a thought, in a model that has them. */
@@ -28,7 +28,7 @@ export class Chat {
   ) {
     const { 'tokenizer.ggml.tokens': tokens, 'tokenizer.ggml.token_type': types } = metadata;
     const specials = tokens.filter((token, id) => SPECIAL.includes(types[id] ?? 0) && token.trim());
-    const patterns = specials.map((token) => token.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&'));
+    const patterns = specials.map(escapePattern);
     // Half of a surrogate pair would not pass llama.cpp's JSON parser.
     this.#unsafe = new RegExp(`\\p{Surrogate}|(?=${patterns.join('|') || '$.'}).`, 'gsu');
     const [open, close] = [tokens.indexOf('<think>'), tokens.indexOf('</think>')];
@@ -56,7 +56,7 @@ export class Chat {
    * where an escape says the same thing.
    */
   prompt(messages: readonly Turn[]): string {
-    const defuse = (text: string): string => text.replace(this.#unsafe, (first) => first.replace(/./gs, escaped));
+    const defuse = (text: string): string => text.replace(this.#unsafe, (first) => first.replace(/./gs, escapeUnit));
     const prompt = this.#template.render({
       messages: messages.map(({ role, content }) => ({ role, content: defuse(content) })),
       add_generation_prompt: true,

@@ -1,5 +1,7 @@
 // A JSON Schema as a grammar in llama.cpp's notation. Its own translation would force one key order and letter case.
-import { isList, isObject, type Json, type JsonObject } from '../../common/json.js';
+
+import { isList, type Json, type JsonObject } from '../../common/json.js';
+import { casings, schemaOf } from '../grammar/schema.js';
 
 /** Free order takes a rule for each subset of the keys. Larger objects may repeat a key, or lack one. */
 const MAX_TRACKED_KEYS = 6;
@@ -20,15 +22,8 @@ any-list ::= "[" ws (any ws ("," ws any ws)*)? "]"
 any-member ::= "\"" char* "\"" ws ":" ws any ws
 any-object ::= "{" ws (any-member ("," ws any-member)*)? "}"`;
 
-const schemaOf = (value: Json | undefined): JsonObject => (isObject(value) ? (value as JsonObject) : {});
 const oneOf = (choices: readonly string[]): string => `(${[...new Set(choices)].join(' | ') || 'any'})`;
 const literal = (value: Json): string => JSON.stringify(JSON.stringify(value));
-
-/** Action and decision are read in any case, and refusing "PASS" could make "block" the likeliest token. */
-function casings(choice: Json): Json[] {
-  if (typeof choice !== 'string') return [choice];
-  return [choice, choice.toUpperCase(), choice.charAt(0).toUpperCase() + choice.slice(1)];
-}
 
 function counted(least: Json | undefined, most: Json | undefined, given = 0): string {
   const count = (bound: Json | undefined): number => Math.max(0, Math.floor(Number(bound)) - given);

@@ -1,19 +1,13 @@
 // Holds a reply to a JSON Schema, in whatever key order and spacing the model prefers.
-import { isList, isObject, type Json, type JsonObject } from '../../common/json.js';
+
+import { isList, type Json, type JsonObject } from '../../common/json.js';
 import { bound, number, string } from './scalars.js';
+import { casings, schemaOf } from './schema.js';
 import { literal, type Next, optional, type State, separator, spaced } from './state.js';
 
 const MAX_DEPTH = 8;
 const MAX_ITEMS = 100;
 const SCALARS = ['string', 'number', 'boolean', 'null'];
-
-const schemaOf = (value: Json | undefined): JsonObject => (isObject(value) ? (value as JsonObject) : {});
-
-/** Action and decision are read in any case, and refusing "PASS" could make "block" the likeliest token. */
-function casings(choice: Json): Json[] {
-  if (typeof choice !== 'string') return [choice];
-  return [...new Set([choice, choice.toUpperCase(), choice.charAt(0).toUpperCase() + choice.slice(1)])];
-}
 
 /** Keywords that are not read here, such as `pattern` and `$ref`, allow anything. */
 function value(schema: JsonObject, depth: number, next: Next): State[] {

@@ -1,7 +1,8 @@
 import { agreementLine, type Comparison } from '../../bench/compare.js';
 import type { Ratio } from '../../bench/ratios.js';
 import { tableOf, time, workloadLine } from '../../bench/table.js';
-import { printRows, type Row, safe, titleOf } from '../cli/terminal.js';
+import { titleOf } from '../../common/words.js';
+import { printRows, type Row, safe } from '../cli/terminal.js';
 import type { RatiosResult } from './ratios.js';
 import type { RatioName } from './targets.js';
 

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { excerpt } from '../../common/excerpt.js';
 import { spell } from '../../common/spelling.js';
+import { titleOf } from '../../common/words.js';
 import type { GateEvent } from '../../gate/events.js';
 import type { ModelInfo } from '../../gate/judge.js';
 import type { ProbeReading, Verdict } from '../../gate/verdict.js';
@@ -8,7 +9,7 @@ import { readLastCall } from '../logs/last-call.js';
 import { withConfig } from './config.js';
 import { EXIT, exitCodeFor } from './exit.js';
 import { addGateFlags, type GateFlags, withGate } from './gate-flags.js';
-import { duration, endProgress, note, printJson, printRows, progressPrinter, type Row, titleOf } from './terminal.js';
+import { duration, endProgress, note, printJson, printRows, progressPrinter, type Row } from './terminal.js';
 
 const SHOWN_LENGTH = 300;
 

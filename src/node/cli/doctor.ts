@@ -2,6 +2,7 @@ import { availableParallelism, cpus, totalmem } from 'node:os';
 import type { Command } from 'commander';
 import { within } from '../../common/deadline.js';
 import { type Failure, toFailure } from '../../common/errors.js';
+import { size, titleOf } from '../../common/words.js';
 import { chooseModel, type ModelChoice } from '../../engines/choose.js';
 import type { DeviceReport } from '../../engines/worker/protocol.js';
 import { checkDevice } from '../../index.js';
@@ -10,7 +11,7 @@ import { checkInBrowser } from '../browser/model.js';
 import { withConfig } from './config.js';
 import { EXIT, exitCodeFor } from './exit.js';
 import { addModelFlags, type ModelFlags, modelChoice } from './gate-flags.js';
-import { duration, printJson, printRows, size, titleOf } from './terminal.js';
+import { duration, printJson, printRows } from './terminal.js';
 
 const ENDPOINT_TIMEOUT_MS = 30_000;
 

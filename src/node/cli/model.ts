@@ -1,9 +1,10 @@
 import { type Command, Option } from 'commander';
+import { size, titleOf } from '../../common/words.js';
 import { FORMATS } from '../../models/formats.js';
 import type { Format } from '../../models/manifest.js';
 import { convertModel, listModels, type ModelSummary, pullModel, removeModel, verifyModel } from '../models/index.js';
 import { EXIT } from './exit.js';
-import { endProgress, printJson, printRows, progressPrinter, type Row, size, titleOf } from './terminal.js';
+import { endProgress, printJson, printRows, progressPrinter, type Row } from './terminal.js';
 
 interface Flags {
   model?: string;

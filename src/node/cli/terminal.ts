@@ -1,4 +1,5 @@
 import { escapeControls } from '../../common/escape.js';
+import { size } from '../../common/words.js';
 import type { LoadProgress } from '../../engines/engine.js';
 
 /** Text from a log, a page or a model, made unable to move the cursor or fake a line. */
@@ -8,10 +9,6 @@ export function printJson(value: unknown): void {
   console.log(escapeControls(JSON.stringify(value, null, 2)));
 }
 
-export function titleOf({ name, standIn }: { name: string; standIn: boolean }): string {
-  return `${name}${standIn ? ' (a stand-in, not SAGE-4B)' : ''}`;
-}
-
 export type Row = [label: string, text: string | false | undefined];
 
 /** Rows without text are left out. */
@@ -19,11 +16,6 @@ export function printRows(rows: readonly Row[]): void {
   const shown = rows.filter(([, text]) => text).map(([label, text]) => [safe(label), safe(text || '')] as const);
   const width = Math.max(...shown.map(([label]) => label.length));
   for (const [label, text] of shown) console.log(`${label.padEnd(width)}  ${text}`);
-}
-
-export function size(bytes: number): string {
-  if (bytes >= 1e9) return `${(bytes / 1e9).toFixed(1)} GB`;
-  return bytes >= 1e6 ? `${Math.round(bytes / 1e6)} MB` : `${Math.ceil(bytes / 1e3)} kB`;
 }
 
 export const duration = (ms: number): string => (ms < 1000 ? `${Math.round(ms)} ms` : `${(ms / 1000).toFixed(1)} s`);
