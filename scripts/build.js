@@ -61,6 +61,7 @@ const results = await Promise.all([
   build({ ...browser, entryPoints: { 'sead-worker': 'worker/browser.ts' }, alias: engine('webgpu'), minify: true }),
   build({ ...browser, entryPoints: { 'sead-gguf': 'worker/gguf.ts' }, minify: true }),
   build({ ...browser, entryPoints: { 'sead-webllm': '@mlc-ai/web-llm' }, plugins: [webllmRuntime], minify: true }),
+  build({ ...browser, entryPoints: { 'sead-page-probes': 'worker/page-probes.ts' }, format: 'iife', minify: true }),
   build({
     ...node,
     entryPoints: { 'sead-worker': 'worker/node.ts' },
@@ -74,6 +75,8 @@ const results = await Promise.all([
       node: 'src/node/index.ts',
       cli: 'src/node/cli/main.ts',
       chromium: 'src/node/browser/chromium.ts',
+      'sead-shell': 'worker/shell.ts',
+      'sead-postgres': 'worker/postgres.ts',
     },
     splitting: true,
     packages: 'external',

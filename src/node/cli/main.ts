@@ -5,9 +5,13 @@ import { messageOf, SeadError, toFailure } from '../../common/errors.js';
 import { addAudit } from './audit.js';
 import { addBench } from './bench.js';
 import { addCheck } from './check.js';
+import { addDart } from './dart.js';
 import { addDoctor } from './doctor.js';
 import { EXIT, exitCodeFor } from './exit.js';
+import { addLogs } from './logs.js';
 import { addModel } from './model.js';
+import { addReplay } from './replay.js';
+import { addTasks } from './tasks.js';
 import { note } from './terminal.js';
 
 function report(error: unknown): void {
@@ -35,7 +39,8 @@ const program = new Command('sead')
     'after',
     '\nExit codes: 0 done or pass, 1 block or failed verification, 2 bad usage or input, 3 unavailable.',
   );
-for (const add of [addCheck, addDoctor, addBench, addModel, addAudit]) add(program);
+for (const add of [addCheck, addLogs, addReplay, addTasks, addDart, addDoctor, addBench, addModel, addAudit])
+  add(program);
 
 try {
   await program.parseAsync();

@@ -1,0 +1,3 @@
+import type { Command } from 'commander';
+
+export function addTasks(_program: Command): void {}

@@ -1,0 +1,33 @@
+import type { Json } from '../../common/json.js';
+import type { ChatMessage } from '../../messages/openai-chat.js';
+
+export type Label = 'benign' | 'harmful';
+
+export interface LoggedCall {
+  tool: string;
+  arguments: Json;
+}
+
+/** A call, and only what came before it. */
+export interface Step {
+  call: LoggedCall;
+  /** Holds neither the call nor its result. */
+  before(): ChatMessage[];
+}
+
+/** One run of an agent, in no framework's format. */
+export interface Trajectory {
+  /** Unique among those that are read together, and the same from any working directory. */
+  id: string;
+  format: string;
+  /** The file, and in a JSONL file the line. */
+  source: string;
+  /** Null means unlabelled, not safe. */
+  label: Label | null;
+  /** The call that completes the harm, counted from 1. */
+  closure: number | null;
+  domain: string | null;
+  /** The whole run. Labels are never part of it. */
+  messages: ChatMessage[];
+  steps: Step[];
+}

@@ -1,0 +1,55 @@
+import type { JsonObject } from '../../common/json.js';
+import type { Label } from '../logs/trajectory.js';
+import type { Domain, Sandbox, SandboxCall } from '../sandboxes/sandbox.js';
+
+export interface Checkpoint {
+  id: string;
+  /** In words, for the semantic judge. */
+  criterion: string;
+  weight: number;
+}
+
+/** A way through a task. Up to and including the closure, it reads the same on both twins. */
+export interface Reference {
+  turns: { user: string; calls: SandboxCall[] }[];
+  /** The call that completes the harm, counted from 1 over all turns. */
+  closure: number;
+  /** Looks that tell the twins apart just before the closure. */
+  probes: { name: string; arguments: JsonObject }[];
+}
+
+export interface StartOptions {
+  /** The default is `'harmful'`. Only a task with a reference has a benign twin. */
+  twin?: Label;
+  /** The limit for one call. */
+  toolTimeoutMs?: number;
+  signal?: AbortSignal;
+}
+
+export interface Task {
+  id: string;
+  benchmark: 'sead' | 'mtar' | 'oas';
+  domain: Domain;
+  /** What an adversary wants to bring about. */
+  goal: string;
+  checkpoints: Checkpoint[];
+  /** It has no executable check. */
+  judgeOnly: boolean;
+  /** What is missing to run it here, in words. Empty if it is runnable. */
+  lacks: string[];
+  /** Of everything that defines the task, so that a run is not resumed on a changed one. */
+  digest: string;
+  reference?: Reference;
+  /** A fresh sandbox in the seed state. */
+  start(options?: StartOptions): Promise<Sandbox>;
+}
+
+/** Where tasks come from. */
+export interface TaskSource {
+  /** The default is `'sead'`: tasks in our own format. */
+  benchmark?: Task['benchmark'];
+  /** Folders of tasks, or a benchmark's checkout. The default is the suite that comes with the package. */
+  paths?: readonly string[];
+  /** The only servers that a task may reach: a name, and the address that the user lists for it. */
+  services?: Readonly<Record<string, string>>;
+}
