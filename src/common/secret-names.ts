@@ -8,13 +8,17 @@ const PASSWORD = /^[^/\\]*pass(word|wd|phrase|code)s?(confirm(ation)?|again|repe
 /** `API-Key`, `api_key` and `apiKey` are one name. */
 const fold = (name: string): string => name.toLowerCase().replace(/[\s_-]/g, '');
 
+/** It keeps its list, so that the same test can be made again in a page that is elsewhere. */
+export type SecretNames = ((name: string) => boolean) & { readonly marked: readonly string[] };
+
 /** Tells whether a field holds a password, or is among the `marked` names. */
-export function secretNames(marked: readonly string[] = []): (name: string) => boolean {
+export function secretNames(marked: readonly string[] = []): SecretNames {
   const folded = new Set(marked.map(fold));
-  return (name) => {
+  const isSecret = (name: string): boolean => {
     const plain = fold(name);
     return folded.has(plain) || (plain.length <= 200 && PASSWORD.test(plain));
   };
+  return Object.assign(isSecret, { marked });
 }
 
 export const MIN_LENGTH = 6;

@@ -1,0 +1,84 @@
+import { approximate } from '../../common/approximate.js';
+import { type Deadline, deadline, until } from '../../common/deadline.js';
+import { digestOf } from '../../common/digest.js';
+import { messageOf } from '../../common/errors.js';
+import { randomId } from '../../common/random-id.js';
+import { secretNames } from '../../common/secret-names.js';
+import { validate } from '../../common/validate.js';
+import { flattenProbes, type Probes } from '../../gate/probing.js';
+import type { Probe } from '../probe.js';
+import { type RelayReply, type RelayRequest, type ReplyTo, relayRequest, SERVE_TIMEOUT_MS } from './messages.js';
+
+/** A gate that has died never says that its call is decided. */
+const MAX_INQUIRY_MS = 3_600_000;
+
+/** The page's end of the relay. The function that it gives never rejects. */
+export function serveProbes(given: Probes): (request: unknown) => Promise<RelayReply> {
+  const probes = flattenProbes(given);
+  const page = randomId();
+  const running = new Map<string, Deadline>();
+
+  function start(id: string, ms: number): Deadline {
+    const clock = deadline(ms, 'The probe');
+    running.set(id, clock);
+    clock.signal.addEventListener('abort', () => running.delete(id));
+    return clock;
+  }
+
+  function named(name: string): Probe {
+    const probe = probes.find((probe) => probe.name === name);
+    if (!probe) throw new Error(`This page does not serve ${name}.`);
+    return probe;
+  }
+
+  async function read(request: Extract<RelayRequest, { type: 'read' }>): Promise<ReplyTo<'read'>> {
+    const probe = named(request.probe);
+    const decided = (running.get(request.inquiry) ?? start(request.inquiry, MAX_INQUIRY_MS)).signal;
+    const { signal, end } = start(request.id, SERVE_TIMEOUT_MS);
+    const context = { signal, decided, call: request.call, isSecret: secretNames(request.secretNames) };
+    let raw: unknown;
+    try {
+      raw = await until(signal, probe.read(request.args, context));
+    } catch (error) {
+      return { page, error: messageOf(error) };
+    } finally {
+      end();
+    }
+    const result = approximate(raw);
+    return {
+      page,
+      result,
+      fingerprint: digestOf(probe.fingerprint ? approximate(await probe.fingerprint(raw)) : result),
+    };
+  }
+
+  async function answer(request: RelayRequest): Promise<RelayReply> {
+    switch (request.type) {
+      case 'list':
+        return {
+          probes: probes.map(({ name, description, inputSchema, secrets }) => {
+            return { name, description, inputSchema, hasSecrets: secrets !== undefined };
+          }),
+        };
+      case 'secrets': {
+        const found = await named(request.probe).secrets?.(request.call, {
+          isSecret: secretNames(request.secretNames),
+        });
+        return { values: [...(found?.values ?? [])], arguments: [...(found?.arguments ?? [])] };
+      }
+      case 'read':
+        return read(request);
+      case 'abort':
+        running.get(request.id)?.end();
+        return {};
+    }
+  }
+
+  return async (request) => {
+    try {
+      return await answer(validate(relayRequest, request, 'The request', 'invalid_input'));
+    } catch (error) {
+      return { fault: messageOf(error) };
+    }
+  };
+}
