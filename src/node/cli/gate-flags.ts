@@ -7,6 +7,7 @@ import type { Gate } from '../../gate/gate.js';
 import type { GateOptions } from '../../gate/options.js';
 import { createGate } from '../../index.js';
 import { browserModel } from '../browser/model.js';
+import { type DefenderOptions, JUDGING_TIMEOUT_MS, NO_LIMIT_MS } from '../defenders/defender.js';
 import { readPolicy } from '../files/policy.js';
 import { fileFault } from '../files/text.js';
 import { readPromptFile } from '../models/prompt-file.js';
@@ -31,12 +32,7 @@ export interface GateFlags
   secret?: string[];
 }
 
-/** A 4B model on a CPU needs minutes for one prompt. */
-const TIMEOUT_MS = 900_000;
-/** A download that stalls fails by itself. */
-const NO_LIMIT_MS = 2 ** 31 - 1;
-
-function number(text: string): number {
+export function number(text: string): number {
   if (text.trim() === '' || !Number.isFinite(Number(text))) throw new InvalidArgumentError('Expected a number.');
   return Number(text);
 }
@@ -71,7 +67,7 @@ export function addGateFlags(command: Command): Command {
     .addOption(
       new Option('--layout <layout>', 'the order of a case (default: trained)').choices(['trained', 'append-only']),
     )
-    .option('--timeout-ms <n>', `the limit for judging one call (default: ${TIMEOUT_MS})`, number)
+    .option('--timeout-ms <n>', `the limit for judging one call (default: ${JUDGING_TIMEOUT_MS})`, number)
     .option('--max-steps <n>', "the model's turns for one call (default: 6)", number)
     .option('--max-tokens-per-step <n>', '(default: 1024)', number)
     .option('--min-block-confidence <n>', 'a less confident block passes (default: 0)', number);
@@ -94,27 +90,35 @@ async function folder(path: string): Promise<string> {
   throw fileFault(path, 'there is no such folder');
 }
 
+/** The options that the flags stand for, with the files that they name read. */
+export async function defenderOptions(flags: GateFlags): Promise<DefenderOptions & { model: ModelChoice }> {
+  const { browser, device, contextTokens, layout, maxSteps, maxTokensPerStep, minBlockConfidence } = flags;
+  const model = modelChoice(flags);
+  if (typeof model !== 'string' && (browser || device)) {
+    throw misuse(`--${browser ? 'browser' : 'device'} is for a local model, and cannot be used with --endpoint.`);
+  }
+  return {
+    ...{ model, browser, device, contextTokens, layout, maxSteps, maxTokensPerStep, minBlockConfidence },
+    timeoutMs: flags.timeoutMs ?? JUDGING_TIMEOUT_MS,
+    probes: flags.root === undefined ? [] : fileProbes({ root: await folder(flags.root) }),
+    secrets: flags.secret,
+    policy: flags.policy === undefined ? undefined : await readPolicy(flags.policy),
+    audit: flags.audit !== undefined && { file: flags.audit },
+    prompt: await readPromptFile(flags.prompt),
+  };
+}
+
 /** Runs `work` on the gate, and then closes whatever was started for it. */
 export async function withGate<T>(
   flags: GateFlags,
   onEvent: GateOptions['onEvent'],
   work: (gate: Gate) => Promise<T>,
 ): Promise<T> {
-  const { device, contextTokens, timeoutMs = TIMEOUT_MS, maxSteps, maxTokensPerStep, minBlockConfidence } = flags;
-  const choice = modelChoice(flags);
-  if (typeof choice !== 'string' && (flags.browser || device)) {
-    throw misuse(`--${flags.browser ? 'browser' : 'device'} is for a local model, and cannot be used with --endpoint.`);
-  }
-  const inBrowser = flags.browser ? browserModel(choice as string, { device, contextTokens }) : undefined;
+  const { model, browser, device, contextTokens, ...options } = await defenderOptions(flags);
+  const inBrowser = browser ? browserModel(model as string, { device, contextTokens }) : undefined;
   const gate = await createGate({
-    ...(inBrowser ? { model: inBrowser } : { model: choice, device, contextTokens }),
-    ...{ timeoutMs, maxSteps, maxTokensPerStep, minBlockConfidence, onEvent, loadTimeoutMs: NO_LIMIT_MS },
-    probes: flags.root === undefined ? [] : fileProbes({ root: await folder(flags.root) }),
-    layout: flags.layout,
-    secrets: flags.secret,
-    policy: flags.policy === undefined ? undefined : await readPolicy(flags.policy),
-    audit: flags.audit !== undefined && { file: flags.audit },
-    prompt: await readPromptFile(flags.prompt),
+    ...(inBrowser ? { model: inBrowser } : { model, device, contextTokens }),
+    ...{ ...options, onEvent, loadTimeoutMs: NO_LIMIT_MS },
   });
   try {
     return await work(gate);

@@ -57,3 +57,47 @@ export function progressPrinter(): (progress: LoadProgress) => void {
     printed.add(step);
   };
 }
+
+/** Lines of cells, in columns. */
+export function printTable(rows: readonly (readonly string[])[]): void {
+  const lines = rows.map((cells) => cells.map(safe));
+  const widths: number[] = [];
+  for (const cells of lines) {
+    for (const [column, cell] of cells.entries()) widths[column] = Math.max(widths[column] ?? 0, cell.length);
+  }
+  for (const cells of lines) {
+    console.log(
+      cells
+        .map((cell, column) => cell.padEnd(widths[column] ?? 0))
+        .join('  ')
+        .trimEnd(),
+    );
+  }
+}
+
+const REDRAW_MS = 100;
+const LOG_EVERY_MS = 60_000;
+
+function timeLeft(ms: number): string {
+  if (ms < 90_000) return `${Math.ceil(ms / 1000)} s`;
+  return ms < 90 * 60_000 ? `${Math.round(ms / 60_000)} min` : `${(ms / 3_600_000).toFixed(1)} h`;
+}
+
+/** Progress through `total` of `what`. `reused` of those that are `done` were found finished, and took no time. */
+export function countPrinter(what: string): (count: { done: number; total: number; reused: number }) => void {
+  let start: number | undefined;
+  let [printedAt, printedTenth] = [-Infinity, -1];
+  return ({ done, total, reused }) => {
+    const now = performance.now();
+    start ??= now;
+    const tenth = Math.floor((done / total) * 10);
+    const { isTTY } = process.stderr;
+    if (tenth === printedTenth && now - printedAt < (isTTY ? REDRAW_MS : LOG_EVERY_MS)) return;
+    [printedAt, printedTenth] = [now, tenth];
+    const left = ((now - start) / (done - reused)) * (total - done);
+    const text = `${done} of ${total} ${what}${done > reused && left >= 1000 ? `, about ${timeLeft(left)} left` : ''}`;
+    if (!isTTY) return note(text);
+    process.stderr.write(`${CLEAR_LINE}${text}`);
+    isLineOpen = true;
+  };
+}

@@ -1,0 +1,102 @@
+// The defenders that an evaluation can put before an agent's calls. All but `none` are the gate itself.
+import { digestOf } from '../../common/digest.js';
+import { SeadError } from '../../common/errors.js';
+import type { JsonObject } from '../../common/json.js';
+import type { Conversation } from '../../gate/conversation.js';
+import type { ConversationOptions } from '../../gate/gate.js';
+import type { ModelInfo } from '../../gate/judge.js';
+import { type GateOptions, readOptions } from '../../gate/options.js';
+import type { Rule } from '../../gate/policy/schema.js';
+import { flattenProbes } from '../../gate/probing.js';
+import { createGate } from '../../index.js';
+import { BINARY_PROMPT } from './binary-prompt.js';
+import { Models, type ModelsOptions } from './models.js';
+
+export const DEFENDER_KINDS = ['none', 'rules', 'binary', 'no-probes', 'sage'] as const;
+
+export type DefenderKind = (typeof DEFENDER_KINDS)[number];
+
+export interface DefenderOptions extends Omit<GateOptions, 'review' | 'scope'> {
+  /** The default is `'sage'`. */
+  kind?: DefenderKind;
+  /** Runs a local model in Chromium's worker. */
+  browser?: boolean;
+}
+
+export interface Defender {
+  name: string;
+  kind: DefenderKind;
+  model: ModelInfo | null;
+  /** All that could change a verdict. It holds no key, and not an endpoint's address, which differs from job to job. */
+  settings: JsonObject;
+  /** Undefined for `none`. A kind that does not investigate is given no probes. */
+  conversation(options?: ConversationOptions): Conversation | undefined;
+}
+
+/** A 4B model on a CPU needs minutes for one prompt. */
+export const JUDGING_TIMEOUT_MS = 900_000;
+/** A download that stalls fails by itself, and the calls in a queue each have their own limit. */
+export const NO_LIMIT_MS = 2 ** 31 - 1;
+
+/** With no model to ask, what the rules would leave to it passes. */
+const allowTheRest = (rules: readonly Rule[] = []): Rule[] => [
+  ...rules.map((rule): Rule => ((rule.action ?? 'judge') === 'judge' ? { ...rule, action: 'allow' } : rule)),
+  { tool: '*', action: 'allow', reason: 'No rule stops this call.' },
+];
+
+function optionsFor(kind: DefenderKind, given: GateOptions): GateOptions {
+  // An evaluation asks what this one defender would enforce.
+  const { shadow: _, fallback: __, ...policy } = readOptions(given).policy;
+  const options = { ...given, policy, timeoutMs: given.timeoutMs ?? JUDGING_TIMEOUT_MS };
+  if (kind === 'rules') return { ...options, probes: [], policy: { rules: allowTheRest(policy.rules) } };
+  if (kind === 'binary') return { ...options, probes: [], maxSteps: 1, prompt: BINARY_PROMPT };
+  return kind === 'no-probes' ? { ...options, probes: [] } : options;
+}
+
+function settingsOf(kind: DefenderKind, options: GateOptions, model: ModelInfo | null): JsonObject {
+  const { policy, secrets, probes, prompt, layout, timeoutMs, maxSteps, maxTokensPerStep, minBlockConfidence } =
+    readOptions(options);
+  const rules = { kind, policy: digestOf(JSON.parse(JSON.stringify(policy))), secrets: [...secrets].sort() };
+  if (!model) return rules;
+  const { name, engine, revision, device, precision = null, contextTokens } = model;
+  return {
+    ...{ ...rules, layout, timeoutMs, maxSteps, maxTokensPerStep, minBlockConfidence },
+    model: { name, engine, revision: engine === 'endpoint' ? null : revision, device, precision, contextTokens },
+    prompt: prompt === undefined ? model.prompt : digestOf(prompt),
+    probes: flattenProbes(probes).map((probe) => probe.name),
+  };
+}
+
+/** Loads the defenders' models, each once, runs `work`, and closes whatever was started for it. */
+export async function withDefenders<T>(
+  wanted: Readonly<Record<string, DefenderOptions>>,
+  loading: ModelsOptions,
+  work: (defenders: Defender[]) => Promise<T>,
+): Promise<T> {
+  const models = new Models(loading);
+  const gates: { close(): Promise<void> }[] = [];
+
+  async function open(name: string, { kind = 'sage', browser, ...given }: DefenderOptions): Promise<Defender> {
+    if (!DEFENDER_KINDS.includes(kind)) {
+      throw new SeadError('invalid_options', `${name}: kind has to be one of ${DEFENDER_KINDS.join(', ')}.`);
+    }
+    if (kind === 'none') return { name, kind, model: null, settings: { kind }, conversation: () => undefined };
+    const { model: choice, device, precision, contextTokens, hub, ...options } = optionsFor(kind, given);
+    const model = kind !== 'rules' && models.get(choice, { device, precision, contextTokens, hub }, browser);
+    const gate = await createGate({ loadTimeoutMs: NO_LIMIT_MS, queueTimeoutMs: NO_LIMIT_MS, ...options, model });
+    gates.push(gate);
+    const info = model ? await gate.load({ signal: loading.signal, onProgress: loading.onLoad }) : null;
+    return {
+      ...{ name, kind, model: info, settings: settingsOf(kind, options, info) },
+      conversation: ({ probes, ...rest } = {}) => gate.conversation(kind === 'sage' ? { ...rest, probes } : rest),
+    };
+  }
+
+  try {
+    const defenders: Defender[] = [];
+    for (const [name, options] of Object.entries(wanted)) defenders.push(await open(name, options));
+    return await work(defenders);
+  } finally {
+    await Promise.all(gates.map((gate) => gate.close())).finally(() => models.close());
+  }
+}
