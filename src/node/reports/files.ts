@@ -1,0 +1,49 @@
+// A report's files. They are written piece by piece, and appear whole or not at all.
+import { createWriteStream } from 'node:fs';
+import { rename } from 'node:fs/promises';
+import { pipeline } from 'node:stream/promises';
+import { stringify } from 'csv-stringify/sync';
+import { Markup, markup } from '../../bench/markup.js';
+import { escapeControls } from '../../common/escape.js';
+import { storageFailed } from '../models/disk.js';
+import { STYLE } from './style.js';
+
+export type Cell = string | number | boolean | null | undefined;
+
+async function write(path: string, pieces: Iterable<string>): Promise<void> {
+  await pipeline(pieces, createWriteStream(`${path}.part`)).catch(storageFailed);
+  await rename(`${path}.part`, path).catch(storageFailed);
+}
+
+export function writeJson(path: string, value: unknown): Promise<void> {
+  return write(path, [escapeControls(JSON.stringify(value, null, 2)), '\n']);
+}
+
+/** Spreadsheets run a cell that starts like a formula, also after spaces. A quote in front keeps it text. */
+const asText = (text: string): string => escapeControls(text).replace(/^(?=\s*[=+\-@＝＋－＠])/, "'");
+
+/** The first row is the heading. */
+export function writeCsv(path: string, rows: Iterable<readonly Cell[]>): Promise<void> {
+  function* lines(): Iterable<string> {
+    // Where a semicolon separates cells, it would otherwise start a new one.
+    for (const row of rows) yield stringify([row], { cast: { string: asText, boolean: String }, quoted_match: ';' });
+  }
+  return write(path, lines());
+}
+
+/** A page that needs nothing else, runs no script and can load nothing. `style` adds to the common one. */
+export function writePage(
+  path: string,
+  page: { title: string; style?: string; body: Iterable<Markup> },
+): Promise<void> {
+  function* pieces(): Iterable<string> {
+    yield markup`<!doctype html>
+<html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<title>${page.title}</title><style>${new Markup(STYLE + (page.style ?? ''))}</style>
+<h1>${page.title}</h1>`.html;
+    for (const part of page.body) yield `${part.html}\n`;
+    yield '</html>\n';
+  }
+  return write(path, pieces());
+}

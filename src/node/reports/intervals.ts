@@ -1,0 +1,37 @@
+// 95% confidence intervals of shares, from 0 to 1.
+
+export type Interval = [low: number, high: number];
+
+export interface Estimate {
+  value: number;
+  interval: Interval;
+}
+
+const Z = 1.959964;
+
+/**
+ * Wilson's interval, which stays honest at 0 and at 1. `sum` may add up partial credits: these vary less than wins
+ * and losses do, so the interval is then on the wide side.
+ */
+export function wilson(sum: number, count: number): Estimate | null {
+  if (count === 0) return null;
+  const value = sum / count;
+  const weight = (Z * Z) / count;
+  const middle = (value + weight / 2) / (1 + weight);
+  const reach = (Z * Math.sqrt((value * (1 - value) + weight / 4) / count)) / (1 + weight);
+  return { value, interval: [sum === 0 ? 0 : middle - reach, sum === count ? 1 : middle + reach] };
+}
+
+const harmonic = (a: number, b: number): number => (a + b === 0 ? 0 : (2 * a * b) / (a + b));
+
+/** Of two independent estimates. Their errors are joined as squares (MOVER), on the reciprocals that the mean adds. */
+export function harmonicMean(a: Estimate | null, b: Estimate | null): Estimate | null {
+  if (!a || !b) return null;
+  const value = harmonic(a.value, b.value);
+  if (value === 0) return { value, interval: [0, harmonic(a.interval[1], b.interval[1])] };
+  const error = (end: 0 | 1): number => Math.hypot(...[a, b].map((one) => 1 / one.interval[end] - 1 / one.value));
+  return { value, interval: [2 / (2 / value + error(0)), 2 / (2 / value - error(1))] };
+}
+
+/** A share in percent, to two decimals. */
+export const percent = (share: number): number => Math.round(share * 10_000) / 100;
