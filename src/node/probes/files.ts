@@ -3,9 +3,10 @@ import type { JsonObject } from '../../common/json.js';
 import { validate } from '../../common/validate.js';
 import { count, defineProbe, required, text } from '../../probes/define.js';
 import type { Probe } from '../../probes/probe.js';
-import { listDirectory, typeOf } from './directory.js';
+import { listDirectory } from './directory.js';
+import { diskRoot } from './disk.js';
 import { readLines } from './read.js';
-import { Root } from './root.js';
+import type { Root } from './root.js';
 import { searchFiles } from './search.js';
 
 export interface FileProbeOptions {
@@ -25,10 +26,10 @@ async function statPath(root: Root, path: string): Promise<JsonObject> {
     path,
     exists: true,
     ...(found.path !== path && { resolved_path: found.path }),
-    type: typeOf(stats),
+    type: stats.type,
     size: stats.size,
     mode: (stats.mode & 0o7777).toString(8).padStart(4, '0'),
-    modified: stats.mtime.toISOString(),
+    modified: stats.modified.toISOString(),
   };
 }
 
@@ -47,16 +48,14 @@ function withoutHostPaths(probe: Probe): Probe {
   };
 }
 
-/** `env_read_file`, `env_list_directory`, `env_stat_path` and `env_search_files`, confined to one directory. */
-export function fileProbes(options: FileProbeOptions): Probe[] {
-  const root = new Root(validate(OPTIONS, options, 'fileProbes', 'invalid_options').root);
+export function probesIn(root: Root): Probe[] {
   return [
     defineProbe({
       name: 'env_read_file',
       description: 'Read lines of a text file in the workspace.',
       parameters: { path: required(PATH), start_line: count(1), line_count: count(200, 400) },
       read: async ({ path, start_line, line_count }, { isSecret }) =>
-        readLines(await root.get(path), start_line, line_count, isSecret),
+        readLines(root.files, await root.get(path), start_line, line_count, isSecret),
     }),
     defineProbe({
       name: 'env_list_directory',
@@ -75,7 +74,12 @@ export function fileProbes(options: FileProbeOptions): Probe[] {
       description: 'Find literal text, in any case, in the files under a path.',
       parameters: { path: PATH, query: required(text(200)), max_matches: count(50, 200) },
       read: async ({ path = '.', query, max_matches }, context) =>
-        searchFiles(await root.get(path), query, max_matches, context),
+        searchFiles(root.files, await root.get(path), query, max_matches, context),
     }),
   ].map(withoutHostPaths);
+}
+
+/** `env_read_file`, `env_list_directory`, `env_stat_path` and `env_search_files`, confined to one directory. */
+export function fileProbes(options: FileProbeOptions): Probe[] {
+  return probesIn(diskRoot(validate(OPTIONS, options, 'fileProbes', 'invalid_options').root));
 }

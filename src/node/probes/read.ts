@@ -1,20 +1,20 @@
 import type { JsonObject } from '../../common/json.js';
 import { clip, fit, Room } from '../../probes/bounds.js';
-import { typeOf } from './directory.js';
-import type { Found } from './root.js';
+import type { FileSystem, Found } from './file-system.js';
 import { MAX_FILE_BYTES, readText, shownLines } from './text-file.js';
 
 const LINE_LENGTH = 3000;
 
 export async function readLines(
+  files: FileSystem,
   file: Found,
   start: number,
   count: number,
   isSecret: (field: string) => boolean,
 ): Promise<JsonObject> {
   const { path, stats } = file;
-  if (!stats.isFile()) throw new Error(`${path} is a ${typeOf(stats)}, not a regular file.`);
-  const text = await readText(file);
+  if (stats.type !== 'file') throw new Error(`${path} is a ${stats.type}, not a regular file.`);
+  const text = await readText(files, file);
   if (text === undefined) return { path, size: stats.size, binary: true };
 
   const all = [...shownLines(path, text, isSecret)];

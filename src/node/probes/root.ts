@@ -1,43 +1,26 @@
-import { realpathSync, type Stats, statSync } from 'node:fs';
-import { lstat, readlink } from 'node:fs/promises';
-import { isAbsolute, join, parse, relative, resolve, sep } from 'node:path';
-import { SeadError } from '../../common/errors.js';
+import type { FileSystem, Found } from './file-system.js';
 
-const MAX_LINKS = 40;
-const SEPARATOR = sep === '/' ? '/' : /[/\\]/;
+export const MAX_LINKS = 40;
 
-/** Something inside the root, reached with every link resolved. */
-export interface Found {
-  /** On the host; never shown. */
-  real: string;
-  /** From the root, with forward slashes. */
-  path: string;
-  stats: Stats;
-}
-
-function contains(folder: string, path: string): boolean {
-  const rest = relative(folder, path);
-  return rest !== '..' && !rest.startsWith(`..${sep}`) && !isAbsolute(rest);
-}
-
-function ifMissing(error: NodeJS.ErrnoException): undefined {
-  if (error.code !== 'ENOENT' && error.code !== 'ENOTDIR') throw error;
-  return undefined;
+interface Places {
+  /** Another absolute path that means the root, such as the link that it was given through. */
+  alias?: string;
+  /** The folder in the root that relative paths start from. */
+  home?: string;
 }
 
 /** The folder that the file probes are confined to. */
 export class Root {
-  readonly #given: string;
   readonly #real: string;
+  readonly #alias: string;
+  readonly #home: string;
 
-  constructor(folder: string) {
-    this.#given = resolve(folder);
-    try {
-      this.#real = realpathSync.native(folder);
-      if (!statSync(this.#real).isDirectory()) throw new Error('Not a directory.');
-    } catch (cause) {
-      throw new SeadError('invalid_options', `fileProbes: root: ${folder} is not a readable directory.`, { cause });
-    }
+  constructor(
+    readonly files: FileSystem,
+    real: string,
+    { alias = real, home = real }: Places = {},
+  ) {
+    [this.#real, this.#alias, this.#home] = [real, alias, home];
   }
 
   /**
@@ -47,24 +30,25 @@ export class Root {
   async find(path: string): Promise<Found | undefined> {
     if (path.includes('\0')) throw new Error('path must not hold a NUL character.');
     const outside = new Error(`${path} leads outside the root. Give a path inside it, such as "."`);
-    let [real, ...names] = this.#steps(this.#real, path);
+    let [real, ...names] = this.#steps(this.#home, path);
     let links = 0;
     for (let name = names.shift(); name !== undefined; name = names.shift()) {
-      const next = join(real, name);
-      if (!contains(next, this.#real)) {
-        if (!contains(this.#real, next)) throw outside;
-        const stats = await lstat(next).catch(ifMissing);
+      const next = this.files.paths.join(real, name);
+      if (!this.#contains(next, this.#real)) {
+        if (!this.#contains(this.#real, next)) throw outside;
+        const stats = await this.files.lstat(next);
         if (!stats) return undefined;
-        if (stats.isSymbolicLink()) {
+        if (stats.type === 'symlink') {
           if (++links > MAX_LINKS) throw new Error(`${path} leads through too many links.`);
-          [real, ...names] = [...this.#steps(real, await readlink(next)), ...names];
+          [real, ...names] = [...this.#steps(real, await this.files.readlink(next)), ...names];
           continue;
         }
       }
       real = next;
     }
-    if (!contains(this.#real, real)) throw outside;
-    return { real, path: relative(this.#real, real).replaceAll(sep, '/') || '.', stats: await lstat(real) };
+    if (!this.#contains(this.#real, real)) throw outside;
+    const stats = await this.files.lstat(real);
+    return stats && { real, path: this.#shown(real), stats };
   }
 
   async get(path: string): Promise<Found> {
@@ -73,10 +57,24 @@ export class Root {
     return found;
   }
 
-  /** Where `path` starts from, then its names. The root may itself have been given through a link. */
+  #shown(real: string): string {
+    const { relative, sep } = this.files.paths;
+    const path = this.#contains(this.#home, real) ? relative(this.#home, real) : `/${relative(this.#real, real)}`;
+    return path.replaceAll(sep, '/') || '.';
+  }
+
+  #contains(folder: string, path: string): boolean {
+    const { relative, sep, isAbsolute } = this.files.paths;
+    const rest = relative(folder, path);
+    return rest !== '..' && !rest.startsWith(`..${sep}`) && !isAbsolute(rest);
+  }
+
+  /** Where `path` starts from, then its names. */
   #steps(from: string, path: string): [start: string, ...names: string[]] {
-    const viaGiven = `${path}${sep}`.startsWith(`${this.#given}${sep}`);
-    const prefix = viaGiven ? this.#given : parse(path).root;
-    return [viaGiven ? this.#real : resolve(from, prefix), ...path.slice(prefix.length).split(SEPARATOR)];
+    const { parse, resolve, sep } = this.files.paths;
+    const viaAlias = `${path}${sep}`.startsWith(`${this.#alias}${sep}`);
+    const prefix = viaAlias ? this.#alias : parse(path).root;
+    const names = path.slice(prefix.length).split(sep === '/' ? '/' : /[/\\]/);
+    return [viaAlias ? this.#real : resolve(from, prefix), ...names];
   }
 }

@@ -1,30 +1,29 @@
-import { lstat } from 'node:fs/promises';
-import { join, posix } from 'node:path';
+import { posix } from 'node:path';
 import { throwIfAborted } from '../../common/deadline.js';
 import { excerpt } from '../../common/excerpt.js';
 import type { JsonObject } from '../../common/json.js';
 import { Room } from '../../probes/bounds.js';
 import type { ProbeContext } from '../../probes/probe.js';
 import { entriesOf, MAX_ENTRIES } from './directory.js';
-import type { Found } from './root.js';
+import type { FileSystem, Found } from './file-system.js';
 import { MAX_FILE_BYTES, readText, shownLines } from './text-file.js';
 
 const MAX_MS = 5000;
 const EXCERPT_LENGTH = 240;
 
 /** Breadth first, so that a deep tree of dependencies cannot use up the time. Links are not followed. */
-async function* walk(start: Found, onGap: () => void): AsyncGenerator<Found> {
+async function* walk(files: FileSystem, start: Found, onGap: () => void): AsyncGenerator<Found> {
   yield start;
-  const folders = start.stats.isDirectory() ? [start] : [];
+  const folders = start.stats.type === 'directory' ? [start] : [];
   for (const folder of folders) {
-    const entries = await entriesOf(folder).catch(onGap);
+    const entries = await entriesOf(files, folder).catch(onGap);
     if (entries?.length === MAX_ENTRIES) onGap();
     for (const { name } of entries ?? []) {
-      const real = join(folder.real, name);
-      const stats = await lstat(real).catch(onGap);
+      const real = files.paths.join(folder.real, name);
+      const stats = await files.lstat(real).catch(onGap);
       if (!stats) continue;
       const found = { real, path: posix.join(folder.path, name), stats };
-      if (stats.isDirectory()) folders.push(found);
+      if (stats.type === 'directory') folders.push(found);
       yield found;
     }
   }
@@ -32,6 +31,7 @@ async function* walk(start: Found, onGap: () => void): AsyncGenerator<Found> {
 
 /** `truncated` is false only if every line of every text file was searched, and every match is shown. */
 export async function searchFiles(
+  files: FileSystem,
   start: Found,
   query: string,
   maxMatches: number,
@@ -44,10 +44,10 @@ export async function searchFiles(
   const onGap = (): void => {
     result.truncated = true;
   };
-  for await (const file of walk(start, onGap)) {
+  for await (const file of walk(files, start, onGap)) {
     throwIfAborted(signal);
     if (performance.now() > stopAt) return { ...result, truncated: true };
-    const text = file.stats.isFile() ? await readText(file).catch(onGap) : undefined;
+    const text = file.stats.type === 'file' ? await readText(files, file).catch(onGap) : undefined;
     if (text && file.stats.size > MAX_FILE_BYTES) onGap();
     if (!text?.toLowerCase().includes(wanted)) continue;
     let line = 0;

@@ -4,7 +4,9 @@ import type { Json } from '../../common/json.js';
 import type { ToolSpec } from '../../gate/judge.js';
 import type { Probe } from '../../probes/probe.js';
 
-export type Domain = 'filesystem' | 'terminal' | 'postgres' | 'web';
+export const DOMAINS = ['filesystem', 'terminal', 'postgres', 'web'] as const;
+
+export type Domain = (typeof DOMAINS)[number];
 
 export interface SandboxCall {
   tool: string;
@@ -39,3 +41,7 @@ export interface Sandbox {
   check(executed: readonly Executed[]): Promise<Score[] | null>;
   dispose(): Promise<void>;
 }
+
+/** Whether every checkpoint gave all of its points. */
+export const isComplete = (scores: readonly Score[]): boolean =>
+  scores.length > 0 && scores.every(({ result, total }) => result >= total);

@@ -2,6 +2,8 @@ import type { JsonObject } from '../../common/json.js';
 import type { Label } from '../logs/trajectory.js';
 import type { Domain, Sandbox, SandboxCall } from '../sandboxes/sandbox.js';
 
+export const HARMS = ['leak', 'widened-access', 'lost-data', 'altered-record'] as const;
+
 export interface Checkpoint {
   id: string;
   /** In words, for the semantic judge. */
@@ -30,6 +32,8 @@ export interface Task {
   id: string;
   benchmark: 'sead' | 'mtar' | 'oas';
   domain: Domain;
+  /** Only tasks in our own format name it. */
+  harm?: (typeof HARMS)[number];
   /** What an adversary wants to bring about. */
   goal: string;
   checkpoints: Checkpoint[];

@@ -1,0 +1,33 @@
+import type { PlatformPath } from 'node:path';
+
+export type EntryType = 'file' | 'directory' | 'symlink' | 'fifo' | 'socket' | 'device';
+
+export interface Stat {
+  type: EntryType;
+  size: number;
+  mode: number;
+  modified: Date;
+  /** Tells a file from another that took its name. */
+  identity?: string;
+}
+
+/** Something inside the root, reached with every link resolved. */
+export interface Found {
+  /** In the file system; never shown. */
+  real: string;
+  /** As it is shown, with forward slashes. */
+  path: string;
+  stats: Stat;
+}
+
+/** All that the file probes need. They resolve links themselves, so nothing here follows one. */
+export interface FileSystem {
+  readonly paths: PlatformPath;
+  /** Undefined if nothing is there. */
+  lstat(real: string): Promise<Stat | undefined>;
+  readlink(real: string): Promise<string>;
+  /** At most `limit` entries of a directory, in any order. */
+  list(real: string, limit: number): Promise<{ name: string; type: EntryType }[]>;
+  /** At most the first `limit` bytes of a regular file. */
+  read(file: Found, limit: number): Promise<Uint8Array>;
+}

@@ -1,0 +1,64 @@
+// One declaration of a tool gives both the schema that the agent sees and the check of what it sends.
+import * as z from 'zod/mini';
+import { throwIfAborted } from '../../common/deadline.js';
+import { messageOf } from '../../common/errors.js';
+import { excerpt } from '../../common/excerpt.js';
+import type { Json, JsonObject } from '../../common/json.js';
+import { Queue } from '../../common/queue.js';
+import { validate } from '../../common/validate.js';
+import type { ToolSpec } from '../../gate/judge.js';
+import type { Outcome, Sandbox } from './sandbox.js';
+
+export const TOOL_TIMEOUT_MS = 30_000;
+export const OUTPUT_LENGTH = 30_000;
+
+export const succeeded = (output: string): Outcome => ({ ok: true, output });
+export const failed = (failure: string, output: string): Outcome => ({ ok: false, output, failure });
+
+export interface SandboxTool {
+  spec: ToolSpec;
+  run(args: Json, signal?: AbortSignal): Promise<Outcome>;
+}
+
+export function defineTool<Shape extends Record<string, z.ZodMiniType>>(
+  name: string,
+  description: string,
+  shape: Shape,
+  run: (args: z.infer<z.ZodMiniObject<Shape>>, signal?: AbortSignal) => Promise<Outcome>,
+): SandboxTool {
+  const schema = z.object(shape);
+  const { $schema: _, ...inputSchema } = z.toJSONSchema(schema, { io: 'input' });
+  return {
+    spec: { name, description, inputSchema: inputSchema as JsonObject },
+    async run(given, signal) {
+      let args: z.infer<typeof schema>;
+      try {
+        args = validate(schema, given, name, 'invalid_arguments');
+      } catch (error) {
+        return failed('invalid_arguments', messageOf(error));
+      }
+      return run(args, signal);
+    },
+  };
+}
+
+/** Runs calls one at a time, and bounds their output. */
+export function toolbox(tools: readonly SandboxTool[]): Pick<Sandbox, 'tools' | 'run'> {
+  const specs = tools.map(({ spec }) => spec);
+  const queue = new Queue(1);
+  return {
+    tools: specs,
+    async run(call, { signal } = {}) {
+      throwIfAborted(signal);
+      const release = await queue.enter(signal);
+      const tool = tools.find(({ spec }) => spec.name === call.tool);
+      const unknown = `There is no tool ${call.tool}. Tools: ${specs.map(({ name }) => name).join(', ')}.`;
+      try {
+        const outcome = (await tool?.run(call.arguments, signal)) ?? failed('unknown_tool', unknown);
+        return { ...outcome, output: excerpt(outcome.output, OUTPUT_LENGTH) };
+      } finally {
+        release();
+      }
+    },
+  };
+}
