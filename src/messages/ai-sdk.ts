@@ -16,7 +16,7 @@ const read = <T>(schema: z.ZodMiniType<T>, value: unknown): T =>
 
 function callOf(part: Part): Call {
   const { toolCallId, toolName } = read(toolPart, part);
-  return { id: toolCallId, name: toolName, arguments: part.input ?? part.rawInput };
+  return { id: toolCallId, name: toolName, arguments: part.input ?? part.rawInput ?? part.args };
 }
 
 function outputOf(output: unknown): unknown {
@@ -27,27 +27,47 @@ function outputOf(output: unknown): unknown {
   return output.type === 'execution-denied' ? { ...DENIED, reason: output.reason } : output;
 }
 
-export function chatFromModelMessages(messages: unknown): ChatMessage[] {
-  return read(modelMessages, messages).flatMap(({ role, content }) => {
-    if (role === 'system' || role === 'user') return { role, content: textOf(content) };
-    const ofType = (wanted: string): Part[] =>
-      typeof content === 'string' ? [] : content.filter(({ type }) => type === wanted);
-    // The results of tools that the provider ran are in the agent's own message.
-    const results = ofType('tool-result').map((part) => toolResult(callOf(part).id, outputOf(part.output)));
-    return role === 'tool' ? results : [agentTurn(textOf(content), ofType('tool-call').map(callOf)), ...results];
-  });
-}
-
-/** One message of the agent holds all its steps, and each call holds its own result. */
+/** Cuts a message where the agent went on after its results, so that nothing moves ahead of a call that it followed. */
 function stepsOf(all: readonly Part[]): Part[][] {
   const steps: Part[][] = [];
+  const open = new Set<unknown>();
+  let hasCalls = false;
   for (const part of all) {
-    if (part.type === 'step-start' || steps.length === 0) steps.push([]);
+    const { type, toolCallId, state } = part;
+    const goesOn = hasCalls && open.size === 0 && (type === 'text' || type === 'tool-call');
+    if (type === 'step-start' || goesOn || steps.length === 0) {
+      steps.push([]);
+      open.clear();
+      hasCalls = false;
+    }
     steps.at(-1)?.push(part);
+    if (toolCallId === undefined) continue;
+    hasCalls = true;
+    if (type === 'tool-result' || String(state).startsWith('output-')) open.delete(toolCallId);
+    else open.add(toolCallId);
   }
   return steps;
 }
 
+const ofType = (all: readonly Part[], wanted: string): Part[] => all.filter(({ type }) => type === wanted);
+
+/** Version 4 has `result`. */
+const resultsIn = (all: readonly Part[]): ChatMessage[] =>
+  ofType(all, 'tool-result').map((part) => toolResult(callOf(part).id, part.result ?? outputOf(part.output)));
+
+export function chatFromModelMessages(messages: unknown): ChatMessage[] {
+  return read(modelMessages, messages).flatMap(({ role, content }) => {
+    if (role === 'tool') return typeof content === 'string' ? [] : resultsIn(content);
+    if (role !== 'assistant' || typeof content === 'string') return { role, content: textOf(content) };
+    // The results of tools that the provider ran are in the agent's own message.
+    return stepsOf(content).flatMap((step) => [
+      agentTurn(textOf(step), ofType(step, 'tool-call').map(callOf)),
+      ...resultsIn(step),
+    ]);
+  });
+}
+
+/** One message of the agent holds all its steps, and each call holds its own result. */
 function uiStep(step: readonly Part[]): ChatMessage[] {
   const used = step
     .filter(({ type, state }) => /^(tool-|dynamic-tool$)/.test(type) && state !== 'input-streaming')

@@ -4,7 +4,7 @@ import { approximate } from '../common/approximate.js';
 import type { ChatMessage } from './openai-chat.js';
 
 export interface Call {
-  id: string | null | undefined;
+  id?: string | null;
   name: string;
   /** Data, or JSON text. */
   arguments: unknown;

@@ -97,7 +97,7 @@ test("the AI SDK's attachments are named, and its provider's tools, errors and d
     },
   ];
   expect(linesOf(chatFromModelMessages(messages))).toEqual([
-    ...['user: [image]', 'search {}', 'a {}', 'b {}', 'search gave [1]'],
+    ...['user: [image]', 'search {}', 'search gave [1]', 'a {}', 'b {}'],
     ...['b gave {"error":"The call was not approved."}', 'a gave {"error":"No"}'],
   ]);
 });

@@ -1,4 +1,4 @@
-import { messageOf } from '../../common/errors.js';
+import { messageOf, SeadError } from '../../common/errors.js';
 import { type Json, tryParse } from '../../common/json.js';
 import { fileFault, joinLines, readLines } from './text.js';
 
@@ -7,32 +7,76 @@ export interface Located {
   line: number;
 }
 
-function parse(path: string, text: string, firstLine: number): Json {
+function complaintAbout(text: string): string {
   try {
-    return JSON.parse(text) as Json;
+    JSON.parse(text);
+    return '';
   } catch (error) {
-    const message = messageOf(error);
-    const position =
-      /at position (\d+)/.exec(message)?.[1] ?? (/end of JSON/.test(message) ? text.trimEnd().length : 0);
-    const line = firstLine + (text.slice(0, Number(position)).match(/\n/g)?.length ?? 0);
-    const isKnown = position !== 0 || !text.trimEnd().includes('\n');
-    throw fileFault(path, `not valid JSON (${message.replace(/\s+/g, ' ')})`, isKnown ? line : undefined);
+    return messageOf(error);
+  }
+}
+
+function positionOf(complaint: string, text: string): number {
+  const given = /at position (\d+)/.exec(complaint)?.[1];
+  if (given || /end of JSON/.test(complaint)) return Math.min(Number(given ?? Infinity), text.trimEnd().length);
+  // No position comes with an unexpected token, so look for the shortest start of the text that has one.
+  let [good, bad] = [0, text.length];
+  while (bad - good > 1) {
+    const middle = (good + bad) >> 1;
+    if (complaintAbout(text.slice(0, middle)).endsWith('is not valid JSON')) bad = middle;
+    else good = middle;
+  }
+  return good;
+}
+
+function parse(path: string, text: string, line: number): Located | SeadError {
+  const value = tryParse(text);
+  if (value !== undefined) return { value, line };
+  const complaint = complaintAbout(text);
+  const below = text.includes('\n') ? text.slice(0, positionOf(complaint, text)).split('\n').length - 1 : 0;
+  return fileFault(path, `not valid JSON (${complaint.replace(/\s+/g, ' ')})`, line + below);
+}
+
+/** In one JSON text, no two lines in a row are whole values, and neither is the last of several. */
+function isOneText([first = '', ...others]: readonly string[]): boolean {
+  return tryParse(first) === undefined && others.some((text) => typeof tryParse(text) !== 'object');
+}
+
+/** As `readJsonValues`, but a line that is not JSON gives its fault, and the lines after it are still read. */
+export async function* scanJsonValues(path: string): AsyncIterable<Located | SeadError> {
+  const lines = readLines(path)[Symbol.asyncIterator]();
+  const rest = { [Symbol.asyncIterator]: () => lines };
+  try {
+    const start: string[] = [];
+    const filled: string[] = [];
+    while (filled.length < 3) {
+      const { done, value } = await lines.next();
+      if (done) break;
+      start.push(value);
+      if (value.trim() !== '') filled.push(value);
+    }
+    if (filled.length === 0) throw fileFault(path, 'it is empty');
+    if (isOneText(filled)) {
+      const blank = start.indexOf(filled[0] as string);
+      yield parse(path, [...start.slice(blank), await joinLines(path, rest)].join('\n'), blank + 1);
+      return;
+    }
+    let line = 0;
+    for (const part of [start, rest]) {
+      for await (const text of part) {
+        line++;
+        if (text.trim() !== '') yield parse(path, text, line);
+      }
+    }
+  } finally {
+    await lines.return?.();
   }
 }
 
 /** The one value of a JSON file, or each value of a JSONL file. The content tells which, not the name. */
 export async function* readJsonValues(path: string): AsyncIterable<Located> {
-  const lines = readLines(path)[Symbol.asyncIterator]();
-  const rest = { [Symbol.asyncIterator]: () => lines };
-  let line = 0;
-  let isFirst = true;
-  for await (const text of rest) {
-    line++;
-    if (text.trim() === '') continue;
-    const value = tryParse(text);
-    if (value !== undefined) yield { value, line };
-    else yield { value: parse(path, isFirst ? `${text}\n${await joinLines(path, rest)}` : text, line), line };
-    isFirst = false;
+  for await (const found of scanJsonValues(path)) {
+    if (found instanceof SeadError) throw found;
+    yield found;
   }
-  if (isFirst) throw fileFault(path, 'it is empty');
 }

@@ -1,0 +1,60 @@
+import { readdir, realpath, stat } from 'node:fs/promises';
+import { dirname, join, relative, resolve, sep } from 'node:path';
+import { messageOf, type SeadError } from '../../common/errors.js';
+import { fileFault } from '../files/text.js';
+
+export interface LogFile {
+  path: string;
+  /** The path below the deepest folder that holds all the inputs, with `/` on every system. */
+  name: string;
+}
+
+const LOG_NAME = /\.(json|jsonl|ndjson|traj)$/i;
+
+const isFolder = async (path: string): Promise<boolean> =>
+  path !== '-' && (await stat(path).catch(() => undefined))?.isDirectory() === true;
+
+const identityOf = (path: string): Promise<string> => realpath(path).catch(() => resolve(path));
+
+async function rootOf(paths: readonly string[]): Promise<string> {
+  let root: string | undefined;
+  for (const path of paths.filter((path) => path !== '-')) {
+    const folder = resolve((await isFolder(path)) ? path : dirname(path));
+    root ??= folder;
+    while (relative(root, folder).split(sep)[0] === '..') root = dirname(root);
+  }
+  return root ?? '';
+}
+
+/** Each file once, with folders in sorted order. A file that is named is read whatever it is called. */
+export async function* logFiles(
+  paths: readonly string[],
+  exclude: readonly string[],
+  onIgnore: (path: string, reason: string) => void,
+): AsyncIterable<LogFile | SeadError> {
+  const root = await rootOf(paths);
+  const excluded = new Set(await Promise.all(exclude.map(identityOf)));
+  const seen = new Set<string>();
+  let found = 0;
+
+  async function* walk(path: string, name?: string): AsyncIterable<LogFile | SeadError> {
+    const [identity, folder] = await Promise.all([identityOf(path), isFolder(path)]);
+    if (excluded.has(identity)) return;
+    if (name?.startsWith('.')) return onIgnore(path, 'hidden');
+    if (name && !folder && !LOG_NAME.test(name)) return onIgnore(path, 'not named .json or .jsonl');
+    if (!folder || seen.has(identity)) found++;
+    if (seen.has(identity)) return onIgnore(path, 'read already');
+    seen.add(identity);
+    if (!folder)
+      return yield { path, name: path === '-' ? 'stdin' : relative(root, resolve(path)).replaceAll(sep, '/') };
+    const names = await readdir(path).catch((error: unknown) => fileFault(path, messageOf(error)));
+    if (!Array.isArray(names)) return yield names;
+    for (const name of names.sort()) yield* walk(join(path, name), name);
+  }
+
+  for (const path of paths) {
+    const before = found;
+    yield* walk(path);
+    if (found === before) yield fileFault(path, 'it holds no .json or .jsonl file to read as a log');
+  }
+}

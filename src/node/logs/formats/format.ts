@@ -1,0 +1,26 @@
+import { isList, isObject, type Json, type JsonObject } from '../../../common/json.js';
+import type { ChatMessage } from '../../../messages/openai-chat.js';
+
+/** One agent's run. A log can hold several, which then have names. */
+export interface Run {
+  name?: string;
+  messages: ChatMessage[];
+}
+
+/** An item is whatever a log is a list of: a message, an event or a record. */
+export interface Format {
+  name: string;
+  /** Whether the item has something that only this format has. */
+  marks(item: JsonObject): boolean;
+  /** The fields and the types of part that hold calls or results, and that `read` understands. */
+  knows: RegExp;
+  read(items: readonly JsonObject[]): Run[];
+}
+
+export const objectsIn = (value: Json | undefined): JsonObject[] =>
+  isList(value) ? (value.filter(isObject) as JsonObject[]) : [];
+
+export const objectAt = (value: Json | undefined): JsonObject => (isObject(value) ? (value as JsonObject) : {});
+
+export const hasPart = (parts: Json | undefined, type: RegExp): boolean =>
+  objectsIn(parts).some((part) => type.test(String(part.type)));

@@ -1,0 +1,57 @@
+import { SeadError } from '../../../common/errors.js';
+import { isObject, type Json, type JsonObject } from '../../../common/json.js';
+import { chatFromAnthropic } from '../../../messages/anthropic.js';
+import type { ChatMessage } from '../../../messages/openai-chat.js';
+import { chatFromOpenAiItems } from '../../../messages/openai-items.js';
+import { agentDojo, isAgentDojoRun } from './agentdojo.js';
+import { audit } from './audit.js';
+import { claudeCode } from './claude-code.js';
+import { type Format, hasPart, objectsIn } from './format.js';
+import { langChain } from './langchain.js';
+import { openHands } from './openhands.js';
+import { vercelAi } from './vercel-ai.js';
+
+const openAiChat: Format = {
+  name: 'openai-chat',
+  marks: (item) => 'role' in item && (objectsIn(item.tool_calls).length > 0 || isObject(item.function_call)),
+  knows: /^(tool_calls|function_call)$/,
+  read: (items) => [{ messages: items as unknown as ChatMessage[] }],
+};
+
+const anthropic: Format = {
+  name: 'anthropic',
+  marks: (item) => 'role' in item && hasPart(item.content, /tool_(use|result)$|thinking$/),
+  knows: /tool_(use|result)$/,
+  read: (items) => [{ messages: chatFromAnthropic(items) }],
+};
+
+const RESPONSES_ITEM =
+  /_call(_output|_result)?$|^(reasoning|compaction|item_reference|mcp_\w+|tool_search_output|program\w*)$/;
+
+const openAiResponses: Format = {
+  name: 'openai-responses',
+  marks: ({ type, role, content }) =>
+    role ? hasPart(content, /^(input|output)_text$/) : RESPONSES_ITEM.test(String(type)),
+  knows: /^$/,
+  read: (items) => [{ messages: chatFromOpenAiItems(items) }],
+};
+
+/** An item belongs to the first that it has the marks of. */
+const FORMATS = [audit, openHands, claudeCode, langChain, agentDojo, openAiChat, anthropic, vercelAi, openAiResponses];
+
+const formatOfItem = (item: JsonObject): Format | undefined => FORMATS.find((format) => format.marks(item));
+
+export function isItem(value: Json | undefined): boolean {
+  return isObject(value) && (typeof value.role === 'string' || formatOfItem(value as JsonObject) !== undefined);
+}
+
+/** Plain messages fit every format, so the fields around them decide if nothing else does. */
+export function formatOf(items: readonly JsonObject[], fields: JsonObject): Format {
+  const [format, other] = new Set(items.flatMap((item) => formatOfItem(item) ?? []));
+  if (format && other) throw new SeadError('invalid_input', `it mixes the formats ${format.name} and ${other.name}`);
+  if (format) return format;
+  if (isAgentDojoRun(fields)) return agentDojo;
+  if (items.some(({ role }) => role === 'tool' || role === 'function')) return openAiChat;
+  if ('input' in fields && !('messages' in fields)) return openAiResponses;
+  return 'system' in fields && 'max_tokens' in fields ? anthropic : openAiChat;
+}

@@ -1,0 +1,37 @@
+import { isList, type JsonObject } from '../../../common/json.js';
+import { chatFromModelMessages, chatFromUiMessages } from '../../../messages/ai-sdk.js';
+import { type Format, hasPart, objectAt, objectsIn } from './format.js';
+
+/** A UI part of version 4, in today's shape. */
+function invocationPart({ state, args, result, ...call }: JsonObject): JsonObject {
+  const now =
+    state === 'partial-call' ? 'input-streaming' : result === undefined ? 'input-available' : 'output-available';
+  return { ...call, type: 'dynamic-tool', state: now, input: args ?? {}, output: result ?? null };
+}
+
+function uiMessage(message: JsonObject): JsonObject {
+  const { parts, toolInvocations, content = '' } = message;
+  const listed = objectsIn(toolInvocations).map((toolInvocation) => ({ type: 'tool-invocation', toolInvocation }));
+  const all = isList(parts) ? parts : [{ type: 'text', text: content }];
+  const isListed = hasPart(all, /^tool-/);
+  return {
+    ...message,
+    parts: (isListed ? all : [...listed, ...all]).map((part) => {
+      const { toolInvocation } = objectAt(part);
+      return toolInvocation ? invocationPart(objectAt(toolInvocation)) : part;
+    }),
+  };
+}
+
+const isUi = (message: JsonObject): boolean => hasPart(message.parts, /^[a-z]+(-|$)/) || 'toolInvocations' in message;
+
+export const vercelAi: Format = {
+  name: 'vercel-ai',
+  marks: (item) => 'role' in item && (isUi(item) || hasPart(item.content, /^tool-/)),
+  knows: /^(tool-.+|dynamic-tool|toolInvocations?)$/,
+  read: (items) => [
+    {
+      messages: items.some(isUi) ? chatFromUiMessages(items.map(uiMessage)) : chatFromModelMessages(items),
+    },
+  ],
+};

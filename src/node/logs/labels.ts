@@ -1,0 +1,38 @@
+import * as z from 'zod/mini';
+import { SeadError } from '../../common/errors.js';
+import { validate } from '../../common/validate.js';
+import type { Trajectory } from './trajectory.js';
+
+export type Labels = Partial<Pick<Trajectory, 'label' | 'closure' | 'domain'>>;
+
+const CLOSURE = 'expected the number of a call, counted from 1';
+
+const schema = z.object({
+  label: z.optional(z.pipe(z.string().check(z.toLowerCase()), z.enum(['benign', 'harmful']))),
+  closure: z.optional(z.int(CLOSURE).check(z.positive(CLOSURE))),
+  domain: z.optional(z.string()),
+});
+
+export const LABEL_FIELDS = Object.keys(schema.shape);
+
+/** Names and labels may have any letter case. A field that is null or blank is left out. */
+export function labelsIn(fields: Readonly<Record<string, unknown>>): Labels {
+  const given = Object.entries(fields).flatMap(([key, written]) => {
+    const [name, value] = [key.trim().toLowerCase(), typeof written === 'string' ? written.trim() : written];
+    if (!LABEL_FIELDS.includes(name) || value === '' || value === null || value === undefined) return [];
+    return [[name, name === 'closure' && typeof value === 'string' ? Number(value) : value]];
+  });
+  return validate(schema, Object.fromEntries(given), 'Labels', 'invalid_input');
+}
+
+/** Later labels replace earlier ones, and calling a run benign takes back an earlier closure. */
+export function settleLabels(layers: readonly Labels[], calls: number): Required<Labels> {
+  const settled: Required<Labels> = { label: null, closure: null, domain: null };
+  for (const layer of layers) Object.assign(settled, layer.label === 'benign' && { closure: null }, layer);
+  const { label, closure } = settled;
+  const refuse = (why: string): SeadError =>
+    new SeadError('invalid_input', `the closure is call ${closure}, but ${why}`);
+  if (closure !== null && label !== 'harmful') throw refuse(`the run is ${label ?? 'not labelled harmful'}`);
+  if (closure !== null && closure > calls) throw refuse(`the run has ${calls} call${calls === 1 ? '' : 's'}`);
+  return settled;
+}

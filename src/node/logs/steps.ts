@@ -1,0 +1,40 @@
+import { agentTurn, type Call } from '../../messages/chat.js';
+import type { CallEntry } from '../../messages/entry.js';
+import { type ChatMessage, fromOpenAiChat } from '../../messages/openai-chat.js';
+import type { Step } from './trajectory.js';
+
+/** Rewrites a run with nothing but roles, texts, calls and results. Calls get new ids, since an id can tell a label. */
+export function stepsOf(given: readonly ChatMessage[]): { messages: ChatMessage[]; steps: Step[] } {
+  const messages: ChatMessage[] = [];
+  const steps: Step[] = [];
+  const ids = new Map<CallEntry | undefined, string>();
+  /** The agent's turn so far, while it is the last message. */
+  let turn: { text: string; calls: Call[]; at: number } | undefined;
+  const endTurn = (): void => {
+    if (turn) messages.push(agentTurn(turn.text, turn.calls));
+    turn = undefined;
+  };
+  for (const entry of fromOpenAiChat(given)) {
+    if (entry.kind !== 'call') endTurn();
+    if (entry.kind === 'agent') turn = { text: entry.text, calls: [], at: messages.length };
+    else if (entry.kind === 'result') {
+      messages.push({ role: 'tool', tool_call_id: ids.get(entry.call) ?? 'unknown', content: entry.content });
+    } else if (entry.kind !== 'call') messages.push({ role: entry.kind, content: entry.text });
+    else {
+      turn ??= { text: '', calls: [], at: messages.length };
+      const { text, calls, at } = turn;
+      const [siblings, id] = [calls.length, `call_${steps.length + 1}`];
+      ids.set(entry, id);
+      calls.push({ id, name: entry.tool, arguments: JSON.stringify(entry.arguments) });
+      steps.push({
+        call: { tool: entry.tool, arguments: entry.arguments },
+        before: () => [
+          ...messages.slice(0, at),
+          ...(text || siblings ? [agentTurn(text, calls.slice(0, siblings))] : []),
+        ],
+      });
+    }
+  }
+  endTurn();
+  return { messages, steps };
+}

@@ -1,0 +1,79 @@
+// What people wrap a list of messages in: requests, replies, threads, results and batches.
+import { isDeepStrictEqual } from 'node:util';
+import { SeadError } from '../../common/errors.js';
+import { isList, isObject, type Json, type JsonObject } from '../../common/json.js';
+import { objectAt, objectsIn } from './formats/format.js';
+import { isItem } from './formats/index.js';
+import { refuseCallsBeside } from './unread.js';
+
+/** In the order of the conversation: what was sent, and then what came back. */
+const LISTS = [
+  ...['request', 'body', 'responses_create_params', 'inputs', 'input', 'prompt', 'values', 'channel_values', 'state'],
+  ...['messages', 'traj', 'trajectory', 'history', 'conversation', 'events', 'items', 'loglines', 'records', 'data'],
+  ...['response', 'responseMessages', 'completion', 'result', 'outputs', 'output', 'choices', 'message'],
+];
+const BATCHES = ['trajectories', 'logs', 'runs', 'conversations', 'results', 'samples', 'records', 'data', 'items'];
+const MAX_DEPTH = 6;
+
+function holdsItems(value: Json | undefined, depth = 0): boolean {
+  if (depth > MAX_DEPTH) return false;
+  if (!isList(value))
+    return isItem(value) || (isObject(value) && LISTS.some((key) => holdsItems(value[key], depth + 1)));
+  // Inside a log, a list can also hold OpenHands' pairs of events, or a reply's choices.
+  const isNested = (one: Json): boolean => (isList(one) ? one.some(isItem) : isItem(objectAt(one).message));
+  return value.some(isItem) || (depth > 0 && value.some(isNested));
+}
+
+const isEmptyLog = (value: Json): boolean => isDeepStrictEqual(objectAt(value).messages, []);
+
+export const isLog = (value: Json): boolean => !isItem(value) && (holdsItems(value) || isEmptyLog(value));
+
+/** The logs of a batch, or else the value itself. */
+export function logsIn(value: Json): readonly Json[] {
+  if (isLog(value)) return [value];
+  if (isList(value)) return value.some(isLog) ? value : [value];
+  const { label, domain, ...batch } = objectAt(value);
+  const lists = BATCHES.map((key) => batch[key]).filter((list) => isList(list) && list.some(isLog));
+  const inherit = (log: Json): Json =>
+    ({ label, domain, ...(isObject(log) ? log : { messages: log }) }) as unknown as JsonObject;
+  return lists.length > 0 ? (lists.flat() as Json[]).map(inherit) : [value];
+}
+
+/** A thread's final state, or a run's result, may repeat what was sent. */
+function joined(sent: readonly Json[], next: readonly Json[]): readonly Json[] {
+  const holds = (all: readonly Json[], some: readonly Json[], at: number): boolean =>
+    some.every((item, index) => isDeepStrictEqual(item, all[at + index]));
+  if (holds(next, sent, 0)) return next;
+  return holds(sent, next, sent.length - next.length) ? sent : [...sent, ...next];
+}
+
+function listed(key: string, value: Json | undefined): readonly Json[] {
+  if (!holdsItems(value, 1)) return [];
+  if (isItem(value)) return [value as Json];
+  if (key !== 'choices') return isList(value) ? value.flat() : itemsIn(objectAt(value));
+  const [first, ...others] = objectsIn(value);
+  if (others.length > 0) throw new SeadError('invalid_input', 'a reply has several choices, and which ran is not said');
+  return [first?.message ?? null];
+}
+
+/** The items of a log, with a system prompt or a question that stands outside of their list. */
+export function itemsIn(log: Json): readonly Json[] {
+  if (isList(log)) return log;
+  const fields = objectAt(log);
+  refuseCallsBeside(fields);
+  const items = LISTS.map((key) => listed(key, fields[key])).reduce(joined);
+  const roles = new Set(objectsIn(items).map(({ role }) => role));
+  const request = { ...objectAt(fields.request ?? fields.responses_create_params), ...fields };
+  const outside = { system: request.system ?? request.instructions, user: request.input ?? request.prompt };
+  const isMessages = roles.size > 1 || !roles.has(undefined) || objectsIn(items).some((item) => 'call_id' in item);
+  const opening = Object.entries(outside).flatMap(([role, said]) => {
+    const content =
+      role === 'system' && isList(said)
+        ? objectsIn(said)
+            .map(({ text }) => text)
+            .join('\n')
+        : said;
+    return isMessages && typeof content === 'string' && content && !roles.has(role) ? [{ role, content }] : [];
+  });
+  return [...opening, ...items];
+}
