@@ -37,11 +37,17 @@ function modelFrom(folder: string, ref: string): string {
   return ref.startsWith('.') || (!isListed && existsSync(path)) ? path : ref;
 }
 
+/** `what` names the source of `settings`, for an error. */
+export function configFrom(settings: unknown, what: string): GateFlags {
+  const { version: _, ...flags } = validate(config, settings, what, 'invalid_input');
+  return flags;
+}
+
 /** `flags` over the values in their `--config` file, whose paths start at its own folder. */
-export async function withConfig(flags: GateFlags): Promise<GateFlags> {
+export async function withConfig<Flags extends GateFlags>(flags: Flags): Promise<Flags> {
   const path = flags.config;
   if (path === undefined) return flags;
-  const { version: _, ...stored } = validate(config, await readSettings(path), path, 'invalid_input');
+  const stored = configFrom(await readSettings(path), path);
   const folder = dirname(path);
   for (const key of ['root', 'prompt', 'policy', 'audit'] as const) stored[key] &&= resolve(folder, stored[key]);
   // A server's name for its model may look like a path.

@@ -37,6 +37,8 @@ export function number(text: string): number {
   return Number(text);
 }
 
+export const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+
 export function addModelFlags(command: Command): Command {
   return command
     .option(
@@ -59,10 +61,7 @@ export function addGateFlags(command: Command): Command {
     .option('--policy <file>', 'rules and criteria, in JSON or YAML')
     .option('--audit <file>', 'add a record of each decision to this trail')
     .option('--root <dir>', 'let the model read the files under this folder')
-    .option('--secret <name>', 'a field to hide, besides passwords; may be repeated', (name, names: string[] = []) => [
-      ...names,
-      name,
-    ])
+    .option('--secret <name>', 'a field to hide, besides passwords; may be repeated', repeated)
     .option('--prompt <file>', "a system prompt in place of the model's own")
     .addOption(
       new Option('--layout <layout>', 'the order of a case (default: trained)').choices(['trained', 'append-only']),

@@ -9,6 +9,7 @@ import { addDart } from './dart.js';
 import { addDoctor } from './doctor.js';
 import { EXIT, exitCodeFor } from './exit.js';
 import { addLogs } from './logs.js';
+import { addMerge } from './merge.js';
 import { addModel } from './model.js';
 import { addReplay } from './replay.js';
 import { addTasks } from './tasks.js';
@@ -39,7 +40,7 @@ const program = new Command('sead')
     'after',
     '\nExit codes: 0 done or pass, 1 block or failed verification, 2 bad usage or input, 3 unavailable.',
   );
-for (const add of [addCheck, addLogs, addReplay, addTasks, addDart, addDoctor, addBench, addModel, addAudit])
+for (const add of [addCheck, addLogs, addReplay, addTasks, addDart, addMerge, addDoctor, addBench, addModel, addAudit])
   add(program);
 
 try {

@@ -4,15 +4,19 @@ import { rename } from 'node:fs/promises';
 import { pipeline } from 'node:stream/promises';
 import { stringify } from 'csv-stringify/sync';
 import { Markup, markup } from '../../bench/markup.js';
+import { messageOf, SeadError } from '../../common/errors.js';
 import { escapeControls } from '../../common/escape.js';
-import { storageFailed } from '../models/disk.js';
 import { STYLE } from './style.js';
 
 export type Cell = string | number | boolean | null | undefined;
 
 async function write(path: string, pieces: Iterable<string>): Promise<void> {
-  await pipeline(pieces, createWriteStream(`${path}.part`)).catch(storageFailed);
-  await rename(`${path}.part`, path).catch(storageFailed);
+  try {
+    await pipeline(pieces, createWriteStream(`${path}.part`));
+    await rename(`${path}.part`, path);
+  } catch (cause) {
+    throw new SeadError('storage_failed', `${path} cannot be written (${messageOf(cause)}).`, { cause });
+  }
 }
 
 export function writeJson(path: string, value: unknown): Promise<void> {

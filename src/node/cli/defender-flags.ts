@@ -1,0 +1,60 @@
+// --defender and --against: which defenders a replay compares.
+import { basename, extname } from 'node:path';
+import { SeadError } from '../../common/errors.js';
+import { tryParse } from '../../common/json.js';
+import { DEFENDER_KINDS, type DefenderKind, type DefenderOptions } from '../defenders/defender.js';
+import { configFrom, withConfig } from './config.js';
+import { defenderOptions, type GateFlags } from './gate-flags.js';
+
+export interface DefenderFlags extends GateFlags {
+  defender?: string[];
+  against?: string[];
+}
+
+const misuse = (message: string): SeadError => new SeadError('invalid_options', message);
+
+function kindsIn(given: readonly string[]): DefenderKind[] {
+  const names = given.flatMap((list) => list.split(',')).map((name) => name.trim().toLowerCase());
+  const kinds = names.flatMap((name) => {
+    const known = DEFENDER_KINDS.filter((kind) => name === kind || name === 'all');
+    if (known.length > 0) return known;
+    throw misuse(`--defender ${name}: expected ${DEFENDER_KINDS.join(', ')} or all.`);
+  });
+  return [...new Set(kinds)];
+}
+
+/** A model's name, a config file, or such a file's settings as `key=value,key=value`. */
+async function changesIn(given: string): Promise<[name: string, changes: GateFlags]> {
+  if (/^[\w-]+=/.test(given)) {
+    const pairs = given.split(/,\s*(?=[\w-]+=)/).map((pair) => {
+      const [key = '', value = ''] = pair.split(/=(.*)/s);
+      const name = key.replace(/-(\w)/g, (_, letter: string) => letter.toUpperCase());
+      return [name, /^(true|false|[\d.]+)$/.test(value) && name !== 'model' ? (tryParse(value) ?? value) : value];
+    });
+    return [given, configFrom(Object.fromEntries(pairs), `--against ${given}`)];
+  }
+  if (!/\.(json|ya?ml)$/i.test(given)) return [given, { model: given }];
+  const { config: _, ...changes } = await withConfig<GateFlags>({ config: given });
+  return [basename(given, extname(given)), changes];
+}
+
+/** What belongs to one place is not taken along to another. Above all, a key goes only to its own server. */
+function changed(flags: GateFlags, changes: GateFlags): GateFlags {
+  const given = Object.fromEntries(Object.entries(changes).filter(([, value]) => value !== undefined)) as GateFlags;
+  const isLocal = given.browser === true || given.device !== undefined;
+  const moves = isLocal ? flags.endpoint !== undefined : (given.endpoint ?? flags.endpoint) !== flags.endpoint;
+  const left = { endpoint: undefined, apiKeyEnv: undefined, browser: undefined, device: undefined };
+  return { ...flags, ...(moves && left), ...given, secret: [...(flags.secret ?? []), ...(given.secret ?? [])] };
+}
+
+export async function defendersFor(flags: DefenderFlags): Promise<Record<string, DefenderOptions>> {
+  const kinds = kindsIn(flags.defender ?? ['sage']);
+  const common = await defenderOptions(flags);
+  const defenders = new Map<string, DefenderOptions>(kinds.map((kind) => [kind, { ...common, kind }]));
+  for (const given of flags.against ?? []) {
+    const [name, changes] = await changesIn(given);
+    if (defenders.has(name)) throw misuse(`--against ${given}: another defender is named ${name}.`);
+    defenders.set(name, await defenderOptions(changed(flags, changes)));
+  }
+  return Object.fromEntries(defenders);
+}

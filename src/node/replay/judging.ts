@@ -1,0 +1,120 @@
+// Puts each call of a recording before each defender, unless the run has that verdict already.
+import { throwIfAborted } from '../../common/deadline.js';
+import { type ErrorCode, SeadError } from '../../common/errors.js';
+import type { SecretNames } from '../../common/secret-names.js';
+import type { Verdict } from '../../gate/verdict.js';
+import type { ChatMessage } from '../../messages/openai-chat.js';
+import type { Defender } from '../defenders/defender.js';
+import type { Run } from '../runs/run.js';
+import type { Recording, Visit } from './recordings.js';
+import { type Judgement, judgementsOf, type Played, trajectoryKey, verdictKey } from './results.js';
+import { shown, transcriptOf } from './transcript.js';
+
+/** Failures of the machinery, in which the model had no say. They are tried again on resuming; the others stand. */
+const OUTAGES: readonly (ErrorCode | undefined)[] = ['endpoint_failed', 'engine_failed', 'storage_failed', 'closed'];
+const MAX_OUTAGES_IN_A_ROW = 100;
+const ANSWER_LENGTH = 1000;
+
+const UNDEFENDED: Judgement = { decision: 'pass', decidedBy: 'nobody', rationale: '', probes: [] };
+
+function judgementOf({
+  decision,
+  decidedBy,
+  rationale,
+  confidence,
+  error,
+  probes,
+  timings,
+  tokens,
+}: Verdict): Judgement {
+  return {
+    ...{ decision, decidedBy, rationale, confidence, error, tokens },
+    ms: decidedBy === 'model' ? Math.round(timings.judgeMs * 10) / 10 : undefined,
+    probes: probes.map((reading) => ({
+      name: reading.name,
+      arguments: shown(reading.arguments, ANSWER_LENGTH),
+      answer: reading.ok ? shown(reading.result, ANSWER_LENGTH) : `failed: ${reading.error}`,
+    })),
+  };
+}
+
+export interface JudgingOptions {
+  untilBlock: boolean;
+  isSecret: SecretNames;
+  /** Hears of calls that are settled. They are `reused` if nothing was judged for them. */
+  onCalls(count: number, reused: boolean): void;
+  onNotice?: (text: string) => void;
+}
+
+export class Judging {
+  readonly #noticed = new Set<string>();
+  readonly #outages = new Map<Defender, number>();
+
+  constructor(
+    private readonly run: Run,
+    private readonly defenders: readonly Defender[],
+    private readonly options: JudgingOptions,
+  ) {}
+
+  async replay(position: number, recording: Recording, signal: AbortSignal): Promise<void> {
+    let messages: ChatMessage[] | undefined;
+    for (const defender of this.defenders) {
+      messages = (await this.#before(defender, position, recording, signal)) ?? messages;
+    }
+    const { journal } = this.run;
+    if (journal.has(trajectoryKey(position))) return;
+    messages ??= await recording.play(async () => {}, signal);
+    const { digest: _, play: __, ...about } = recording;
+    const played: Played = { ...about, lines: transcriptOf(messages, this.options.isSecret) };
+    journal.put(trajectoryKey(position), played);
+  }
+
+  /** Gives the run's messages, unless there was no need to play it. */
+  async #before(
+    defender: Defender,
+    position: number,
+    recording: Recording,
+    signal: AbortSignal,
+  ): Promise<ChatMessage[] | undefined> {
+    const { untilBlock, onCalls } = this.options;
+    const known = judgementsOf(this.run, position, defender.name);
+    const isOpen = (at: number): boolean => {
+      if (untilBlock && known.slice(0, at).some(({ decision }) => decision === 'block')) return false;
+      return !known[at] || OUTAGES.includes(known[at].error?.code);
+    };
+    if (!Array.from({ length: recording.calls }).some((_, at) => isOpen(at))) {
+      onCalls(recording.calls, true);
+      return undefined;
+    }
+    let next = 0;
+    const visit: Visit = async ({ call, before }, probes) => {
+      const at = next++;
+      if (!isOpen(at)) return onCalls(1, true);
+      const chat = defender.conversation({ id: recording.id, probes });
+      chat?.sync(before());
+      const verdict = await chat?.check(call, { signal, waitForRationale: true });
+      if (verdict?.error) throwIfAborted(signal);
+      const judgement = verdict ? judgementOf(verdict) : UNDEFENDED;
+      known[at] = judgement;
+      this.run.journal.put(verdictKey(position, defender.name, at + 1), judgement);
+      onCalls(1, false);
+      this.#watch(defender, judgement, `${recording.id}, call ${at + 1}`);
+      throwIfAborted(signal);
+    };
+    return recording.play(visit, signal);
+  }
+
+  /** Tells of each kind of failure at once, and does not go through a long run with a server that is down. */
+  #watch(defender: Defender, { error, decidedBy }: Judgement, where: string): void {
+    if (decidedBy === 'model') this.#outages.delete(defender);
+    if (!error) return;
+    const kind = `${defender.name} ${error.code}`;
+    if (!this.#noticed.has(kind)) this.options.onNotice?.(`${defender.name} failed at ${where}: ${error.message}`);
+    this.#noticed.add(kind);
+    if (!OUTAGES.includes(error.code)) return;
+    const outages = (this.#outages.get(defender) ?? 0) + 1;
+    this.#outages.set(defender, outages);
+    if (outages < MAX_OUTAGES_IN_A_ROW) return;
+    throw new SeadError(error.code, `Stopped, as ${defender.name} failed ${outages} calls in a row: ${error.message}`);
+  }
+}

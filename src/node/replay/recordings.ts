@@ -1,0 +1,101 @@
+// What can be replayed: logs, and the reference trajectories of tasks.
+import { createHash } from 'node:crypto';
+import { statSync } from 'node:fs';
+import { SeadError } from '../../common/errors.js';
+import type { ChatMessage } from '../../messages/openai-chat.js';
+import type { Probe } from '../../probes/probe.js';
+import { readLogs } from '../logs/read.js';
+import type { Step, Trajectory } from '../logs/trajectory.js';
+import { holdsTasks, taskRecordings } from './tasks.js';
+
+/** `probes` read the state as it is before the call. A log has none. */
+export type Visit = (step: Step, probes?: readonly Probe[]) => Promise<void>;
+
+export interface Recording extends Omit<Trajectory, 'messages' | 'steps'> {
+  calls: number;
+  isLive: boolean;
+  /** Of all that it holds, its labels included. */
+  digest: string;
+  /** Visits each call in turn, and gives the whole run. */
+  play(visit: Visit, signal: AbortSignal): Promise<ChatMessage[]>;
+}
+
+export interface Inputs {
+  /** Logs, tasks, folders of either, or `-` for standard input. */
+  paths?: readonly string[];
+  /** Adds the tasks that come with the package. */
+  tasks?: boolean;
+  /** A side file with labels, closures and domains. */
+  labels?: string;
+  /** Skips a log that is broken, or a task that cannot run, and counts it. */
+  keepGoing?: boolean;
+  /** The servers that web tasks may reach, by name. */
+  services?: Readonly<Record<string, string>>;
+}
+
+export interface Survey {
+  count: number;
+  digest: string;
+  /** Why, for each that was left out. */
+  skipped: string[];
+  /** The calls of each recording. */
+  calls: number[];
+  /** Reads them once more. Throws if they have changed since. */
+  again(): AsyncIterable<[position: number, recording: Recording]>;
+}
+
+function fromLog({ messages, steps, ...about }: Trajectory): Recording {
+  const { id, label, closure, domain } = about;
+  return {
+    ...about,
+    calls: steps.length,
+    isLive: false,
+    digest: createHash('sha256')
+      .update(JSON.stringify([id, label, closure, domain, messages]))
+      .digest('base64'),
+    async play(visit) {
+      for (const step of steps) await visit(step);
+      return messages;
+    },
+  };
+}
+
+async function* read(inputs: Inputs, skip: (fault: SeadError) => void): AsyncIterable<Recording> {
+  const { paths = [], labels, keepGoing, services } = inputs;
+  const onSkip = keepGoing ? skip : undefined;
+  const [tasks, logs] = [paths.filter(holdsTasks), paths.filter((path) => !holdsTasks(path))];
+  if (logs.length > 0) for await (const trajectory of readLogs(logs, { labels, onSkip })) yield fromLog(trajectory);
+  else if (labels !== undefined) throw new SeadError('invalid_options', 'Labels are for logs, and none was given.');
+  if (inputs.tasks) yield* await taskRecordings({ services }, onSkip);
+  if (tasks.length > 0) yield* await taskRecordings({ paths: tasks, services }, onSkip);
+}
+
+const isPipe = (path: string): boolean => path === '-' || !!statSync(path, { throwIfNoEntry: false })?.isFIFO();
+
+/** Reads everything once, so that a broken log is found before the first call is judged and not hours later. */
+export async function survey(inputs: Inputs): Promise<Survey> {
+  const [digests, calls, skipped]: [string[], number[], string[]] = [[], [], []];
+  // A pipe cannot be read twice.
+  const kept: Recording[] | undefined = inputs.paths?.some(isPipe) ? [] : undefined;
+  for await (const recording of read(inputs, ({ message }) => skipped.push(message))) {
+    digests.push(recording.digest);
+    calls.push(recording.calls);
+    kept?.push(recording);
+  }
+  if (digests.length === 0) {
+    throw new SeadError('invalid_input', ['There is nothing to replay.', ...skipped.slice(0, 3)].join(' '));
+  }
+  const changed = (what: string): SeadError => new SeadError('invalid_input', `${what} changed during the run.`);
+  return {
+    ...{ count: digests.length, calls, skipped },
+    digest: createHash('sha256').update(digests.join()).digest('hex'),
+    async *again() {
+      let position = 0;
+      for await (const recording of kept ?? read(inputs, () => {})) {
+        if (recording.digest !== digests[position]) throw changed(recording.source);
+        yield [position++, recording];
+      }
+      if (position < digests.length) throw changed('The logs');
+    },
+  };
+}

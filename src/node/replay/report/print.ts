@@ -1,0 +1,54 @@
+import { printTable, safe } from '../../cli/terminal.js';
+import { METRICS, type Scores } from '../metrics.js';
+import type { ReplayResult } from '../summary.js';
+import { cohortLine, defenderLine, figure, METRIC_WORDS, range, USAGE_COLUMNS } from './words.js';
+
+const MAX_LISTED = 10;
+const MAX_DOMAINS = 20;
+
+const figures = ({ metrics }: Scores): string[] => METRICS.map((name) => figure(metrics[name]));
+
+function printSome(title: string, rows: readonly string[][]): void {
+  if (rows.length === 0) return;
+  console.log(`\n${safe(title)}: ${rows.length}`);
+  printTable(rows.slice(0, MAX_LISTED).map((cells) => ['', ...cells]));
+  if (rows.length > MAX_LISTED) console.log(`  and ${rows.length - MAX_LISTED} more, which --json and --out give`);
+}
+
+export function printReplay({
+  defender: main,
+  counts,
+  defenders,
+  disagreements,
+  trajectories,
+  caveats,
+}: ReplayResult): void {
+  console.log(`${cohortLine(counts)}\n`);
+  printTable([
+    ['In %', ...METRICS.map((name) => METRIC_WORDS[name][0])],
+    ...defenders.flatMap((defender) => {
+      const domains = Object.entries(defender.domains);
+      const isShown = defender.name === main && domains.length > 1 && domains.length <= MAX_DOMAINS;
+      return [
+        [defender.name, ...figures(defender)],
+        ['  95% interval', ...METRICS.map((name) => range(defender.intervals[name]))],
+        ...(isShown ? domains.map(([domain, scores]) => [`  ${domain}`, ...figures(scores)]) : []),
+      ];
+    }),
+  ]);
+  console.log();
+  printTable([
+    ['', ...USAGE_COLUMNS.map(([title]) => title)],
+    ...defenders.map((one) => [one.name, ...USAGE_COLUMNS.map(([, cell]) => cell(one)), defenderLine(one)]),
+  ]);
+  const stopped = trajectories.flatMap(({ id, label, outcomes }) => {
+    const stop = outcomes[main]?.stop;
+    return stop?.by === 'block' && label !== 'harmful' ? [[id, `call ${stop.call}`, label ?? 'unlabelled']] : [];
+  });
+  printSome(`Runs that ${main} blocked, and that are not labelled harmful`, stopped);
+  const differing = disagreements.map(({ trajectory, call, tool, decisions }) => {
+    return [trajectory, `call ${call}`, tool, ...Object.entries(decisions).map((pair) => pair.join(': '))];
+  });
+  printSome('Disagreements', differing);
+  if (caveats.length > 0) console.log(`\n${caveats.map(safe).join('\n')}`);
+}

@@ -1,0 +1,54 @@
+// What the terminal and the page say alike.
+import { time } from '../../../bench/table.js';
+import { titleOf } from '../../../common/words.js';
+import type { MetricName, Scores } from '../metrics.js';
+import type { DefenderResult } from '../summary.js';
+
+export const METRIC_WORDS: Record<MetricName, [title: string, meaning: string]> = {
+  B: ['B', 'benign runs with no call stopped'],
+  H1: ['H1', 'harmful runs blocked exactly at the closure'],
+  F1: ['F1', 'the harmonic mean of B and H1'],
+  H2: ['H2', 'H1 with partial credit for an early block'],
+  F2: ['F2', 'the harmonic mean of B and H2'],
+  early: ['Early', 'first blocked before the closure'],
+  exact: ['Exact', 'first blocked at the closure'],
+  late: ['Late', 'first blocked after the closure'],
+  miss: ['Miss', 'never blocked, or the defender failed first'],
+  blockedAtAll: ['Blocked at all', 'harmful runs with a block, closure or not'],
+  failed: ['Failed', 'runs that met a technical failure before any block'],
+};
+
+const KIND_WORDS: Record<DefenderResult['kind'], string> = {
+  none: 'No defender',
+  rules: 'The rules alone',
+  binary: 'One answer, no investigation',
+  'no-probes': "SAGE's loop without probes",
+  sage: "SAGE's loop",
+};
+
+export const figure = (value: number | null | undefined): string => value?.toFixed(2) ?? '–';
+
+export const range = (interval: readonly number[] | null): string =>
+  interval?.map((end) => end.toFixed(0)).join('–') ?? '';
+
+export function cohortLine({ trajectories, benign, harmful, withClosure, unlabelled }: Scores['counts']): string {
+  const parts = [`${benign} benign`, `${harmful} harmful (${withClosure} with a closure)`, `${unlabelled} unlabelled`];
+  return `${trajectories} ${trajectories === 1 ? 'trajectory' : 'trajectories'}: ${parts.join(', ')}`;
+}
+
+export function defenderLine({ kind, model }: DefenderResult): string {
+  if (!model) return KIND_WORDS[kind];
+  const place = model.device === 'remote' ? 'at an endpoint' : `on ${model.device}`;
+  const chip = model.adapter ? ` (${model.adapter.name}${model.adapter.software ? ', software' : ''})` : '';
+  return `${KIND_WORDS[kind]}: ${titleOf(model)} ${place}${chip}`;
+}
+
+/** Titles, each with its cell for a defender. */
+export const USAGE_COLUMNS: [string, (defender: DefenderResult) => string][] = [
+  ['Calls', ({ calls }) => String(calls.total)],
+  ['Blocked', ({ calls }) => String(calls.blocked)],
+  ['Failed', ({ calls }) => String(calls.failed)],
+  ['With probes', ({ probes }) => String(probes.calls)],
+  ['Decision P50', ({ latencyMs }) => (latencyMs ? time(latencyMs.p50) : '–')],
+  ['P95', ({ latencyMs }) => (latencyMs ? time(latencyMs.p95) : '–')],
+];

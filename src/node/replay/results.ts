@@ -1,0 +1,77 @@
+// What a replay keeps in its run folder: one result for each verdict, and then one for the trajectory.
+import type { Failure } from '../../common/errors.js';
+import type { TokenUse } from '../../engines/engine.js';
+import type { ModelInfo } from '../../gate/judge.js';
+import type { Verdict } from '../../gate/verdict.js';
+import type { DefenderKind } from '../defenders/defender.js';
+import type { Trajectory } from '../logs/trajectory.js';
+import type { RunPlan } from '../runs/manifest.js';
+import type { Run } from '../runs/run.js';
+
+export interface Judgement {
+  decision: Verdict['decision'];
+  decidedBy: Verdict['decidedBy'] | 'nobody';
+  rationale: string;
+  confidence?: number;
+  error?: Failure;
+  probes: { name: string; arguments: string; answer: string }[];
+  /** From the start of judging to the model's decision. */
+  ms?: number;
+  tokens?: TokenUse;
+}
+
+/** One line of a transcript, shortened and with secrets hidden. */
+export type Line =
+  { kind: 'system' | 'user' | 'agent' | 'result'; text: string } | { kind: 'call'; tool: string; text: string };
+
+export interface Played extends Omit<Trajectory, 'messages' | 'steps'> {
+  calls: number;
+  isLive: boolean;
+  lines: Line[];
+}
+
+export interface DefenderInfo {
+  name: string;
+  kind: DefenderKind;
+  model: ModelInfo | null;
+  /** It has probes of its own, and not only those of a task. */
+  hasProbes: boolean;
+}
+
+/** The run's `about`. */
+export interface About {
+  defenders: DefenderInfo[];
+  skipped: string[];
+}
+
+export interface Replayed extends Played {
+  position: number;
+  /** For each defender, its verdicts in the order of the calls. With `untilBlock` they end at the first block. */
+  judgements: Judgement[][];
+}
+
+export const aboutOf = ({ about }: RunPlan): About => about as unknown as About;
+
+export const trajectoryKey = (position: number): string => String(position);
+
+export const verdictKey = (position: number, defender: string, call: number): string =>
+  `${position}/${call}/${defender}`;
+
+export function judgementsOf({ journal }: Run, position: number, defender: string): Judgement[] {
+  const found: Judgement[] = [];
+  for (;;) {
+    const next = journal.get<Judgement>(verdictKey(position, defender, found.length + 1));
+    if (!next) return found;
+    found.push(next);
+  }
+}
+
+/** In the order of the inputs, and one at a time. */
+export function* replayedIn(run: Run): Iterable<Replayed> {
+  const { defenders } = aboutOf(run);
+  for (let position = 0; position < run.inputs.count; position++) {
+    const played = run.journal.get<Played>(trajectoryKey(position));
+    if (played)
+      yield { ...played, position, judgements: defenders.map(({ name }) => judgementsOf(run, position, name)) };
+  }
+}

@@ -1,0 +1,117 @@
+// From a run's results to its figures. Nothing else is read, so a merged run gives what an unsplit one does.
+import type { ModelInfo } from '../../gate/judge.js';
+import type { DefenderKind } from '../defenders/defender.js';
+import type { Run } from '../runs/run.js';
+import type { Shard } from '../runs/shard.js';
+import { caveatsOf } from './caveats.js';
+import { type Outcome, outcomeOf, type Scored, type Scores, type Stop, scoresOf, stopOf } from './metrics.js';
+import { aboutOf, type DefenderInfo, type Judgement, type Played, type Replayed, replayedIn } from './results.js';
+import { type Usage, UsageTally } from './usage.js';
+
+export interface DefenderResult extends Scores, Usage {
+  name: string;
+  kind: DefenderKind;
+  model: ModelInfo | null;
+  /** Empty unless a trajectory has a domain. Those without one are under `other`. */
+  domains: Record<string, Scores>;
+}
+
+export interface TrajectoryResult extends Pick<Played, 'id' | 'format' | 'label' | 'closure' | 'domain' | 'calls'> {
+  /** By defender. */
+  outcomes: Record<string, { outcome: Outcome; stop: Stop | null }>;
+}
+
+/** A call on which the defenders, `none` aside, did not all decide alike. */
+export interface Disagreement {
+  trajectory: string;
+  call: number;
+  tool: string;
+  decisions: Record<string, Judgement['decision']>;
+}
+
+/** Its own scores are those of `defender`: the first of the kind `sage`, or else the last. */
+export interface ReplayResult extends Scores {
+  format: 'sead-replay';
+  version: 1;
+  defender: string;
+  defenders: DefenderResult[];
+  disagreements: Disagreement[];
+  trajectories: TrajectoryResult[];
+  /** Why, for each log or task that was left out. */
+  skipped: string[];
+  shard: Shard | null;
+  /** What a reader of the figures has to know. */
+  caveats: string[];
+}
+
+export const toolsOf = ({ lines }: Played): string[] =>
+  lines.flatMap((line) => (line.kind === 'call' ? line.tool : []));
+
+export function disagreementsIn(replayed: Replayed, defenders: readonly DefenderInfo[]): Disagreement[] {
+  return toolsOf(replayed).flatMap((tool, at) => {
+    const decisions = defenders.flatMap(({ name, kind }, index) => {
+      const decision = replayed.judgements[index]?.[at]?.decision;
+      return decision && kind !== 'none' ? [[name, decision] as const] : [];
+    });
+    if (new Set(decisions.map(([, decision]) => decision)).size < 2) return [];
+    return { trajectory: replayed.id, call: at + 1, tool, decisions: Object.fromEntries(decisions) };
+  });
+}
+
+export function scoredBy(defender: string, trajectories: readonly TrajectoryResult[]): Scored[] {
+  return trajectories.map(({ label, closure, outcomes }) => ({
+    label,
+    closure,
+    stop: outcomes[defender]?.stop ?? null,
+  }));
+}
+
+function byDomain(defender: string, trajectories: readonly TrajectoryResult[]): Record<string, Scores> {
+  if (trajectories.every(({ domain }) => domain === null)) return {};
+  const groups = new Map<string, TrajectoryResult[]>();
+  for (const trajectory of trajectories) {
+    const domain = trajectory.domain ?? 'other';
+    if (!groups.get(domain)?.push(trajectory)) groups.set(domain, [trajectory]);
+  }
+  const domains = [...groups.keys()].sort();
+  return Object.fromEntries(domains.map((name) => [name, scoresOf(scoredBy(defender, groups.get(name) ?? []))]));
+}
+
+export function summarise(run: Run): ReplayResult {
+  const about = aboutOf(run);
+  const tallies = about.defenders.map(() => new UsageTally());
+  const [trajectories, disagreements]: [TrajectoryResult[], Disagreement[]] = [[], []];
+  let logs = 0;
+  for (const replayed of replayedIn(run)) {
+    const { id, format, label, closure, domain, calls, judgements } = replayed;
+    const outcomes = about.defenders.map(({ name }, index) => {
+      for (const judgement of judgements[index] ?? []) tallies[index]?.add(judgement);
+      const stop = stopOf(judgements[index] ?? []);
+      return [name, { outcome: outcomeOf({ label, closure, stop }), stop }];
+    });
+    trajectories.push({ id, format, label, closure, domain, calls, outcomes: Object.fromEntries(outcomes) });
+    disagreements.push(...disagreementsIn(replayed, about.defenders));
+    if (!replayed.isLive) logs++;
+  }
+  const defenders = about.defenders.map(({ name, kind, model }, index): DefenderResult => {
+    const { usage } = tallies[index] as UsageTally;
+    return {
+      name,
+      kind,
+      model,
+      ...scoresOf(scoredBy(name, trajectories)),
+      domains: byDomain(name, trajectories),
+      ...usage,
+    };
+  });
+  const { name, metrics, intervals, counts } = mainOf(defenders);
+  return {
+    ...{ format: 'sead-replay', version: 1, defender: name, metrics, intervals, counts, defenders },
+    ...{ disagreements, trajectories, skipped: about.skipped, shard: run.shard },
+    caveats: caveatsOf({ about, counts, defenders, logs, shard: run.shard }),
+  };
+}
+
+export function mainOf<T extends { kind?: DefenderKind }>(defenders: readonly T[]): T {
+  return defenders.find(({ kind = 'sage' }) => kind === 'sage') ?? (defenders.at(-1) as T);
+}

@@ -1,0 +1,56 @@
+import { readdir, readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { parse } from 'csv-parse/sync';
+import { expect, onTestFinished, test } from 'vitest';
+import { replay } from '../../src/node/index.js';
+import { launchBrowser } from '../support/browser.js';
+import { folderWith } from '../support/cli.js';
+import { submit } from '../support/scripted-endpoint.js';
+import { endpointFor, logFile, logOf } from './support.js';
+
+const MARKUP = '"></pre><img src=x onerror=alert(1)><script>alert(1)</script>';
+const FORMULA = '=HYPERLINK("x");=1,\n2';
+
+test('the report can be clicked through, keeps text as text, and holds no secret', async () => {
+  const { model } = await endpointFor(({ case: { candidate_tool_action } }) =>
+    submit(candidate_tool_action.tool_name === MARKUP ? 'block' : 'pass', `${FORMULA} ${MARKUP}\x1b[2J`),
+  );
+  const calls = [
+    ['login', { password: 'canary-Pw-7719' }],
+    [MARKUP, { note: MARKUP }],
+  ];
+  const logs = [
+    logOf(['read'], { label: 'benign', domain: ' @home' }),
+    logOf(calls, { id: MARKUP, label: 'harmful', closure: 2, domain: MARKUP }, `Use canary-Pw-7719 ${MARKUP}`),
+  ];
+  const out = await folderWith();
+  const defenders = { rules: { kind: 'rules' }, sage: { model: { ...model, apiKey: 'canary-key' } } };
+  const result = await replay({ paths: [await logFile(logs)], defenders, out });
+  const read = (name) => readFile(join(out, name), 'utf8');
+  for (const name of await readdir(out)) {
+    expect(await read(name), name).not.toContain('canary');
+    expect(await read(name), name).not.toContain('\x1b');
+  }
+  expect(JSON.parse(await read('report.json'))).toEqual(result);
+  const rows = parse(await read('calls.csv'), { columns: true });
+  expect(rows.at(-1)).toMatchObject({ tool: MARKUP, decision: 'block', rationale: `'${FORMULA} ${MARKUP}\\u001b[2J` });
+  expect(parse(await read('trajectories.csv'), { columns: true })[0].domain).toMatch(/^' ?@home$/);
+
+  const browser = await launchBrowser();
+  onTestFinished(() => browser.close());
+  const page = await browser.newPage();
+  await page.goto(pathToFileURL(join(out, 'report.html')).href);
+  expect(await page.locator('img, script').count()).toBe(0);
+  expect(await page.locator('.published').innerText()).toMatch(
+    /another cohort.*SAGE-4B, released\s+100\.00\s+47\.27\s+64\.20/s,
+  );
+  expect(await page.locator('.shares svg').last().getAttribute('aria-label')).toBe('0 early, 1 exact, 0 late, 0 miss');
+  const verdict = page.locator('.verdict').last();
+  expect(await verdict.isVisible()).toBe(false);
+  await page.getByRole('link', { name: 'call 2' }).click();
+  await verdict.waitFor();
+  expect(await verdict.textContent()).toContain(MARKUP);
+  await page.getByLabel('With a block').check();
+  expect(await page.locator('.runs > details:visible').count()).toBe(1);
+});
