@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { constants, tmpdir } from 'node:os';
 import { join } from 'node:path';
-import type { BrowserContext } from 'playwright-core';
+import type { BrowserContext, BrowserType, LaunchOptions } from 'playwright-core';
 import { messageOf, SeadError } from '../../common/errors.js';
 import { importPlaywright, launchOptions } from './chromium.js';
 
@@ -15,7 +15,9 @@ const scratchRoot = (): string =>
   process.platform === 'linux' && Buffer.byteLength(tmpdir()) > 44 ? '/tmp' : tmpdir();
 
 /** A Chromium that leaves nothing behind, however the program ends. */
-export async function launch(): Promise<{ context: BrowserContext; quit(): Promise<void> }> {
+export async function launchWith<Opened extends { close(): Promise<void> }>(
+  open: (chromium: BrowserType, options: LaunchOptions) => Promise<Opened>,
+): Promise<{ opened: Opened; quit(): Promise<void> }> {
   const { chromium } = await importPlaywright();
   const options = await launchOptions();
   // For the temporary files that Chromium keeps outside its profile.
@@ -29,13 +31,18 @@ export async function launch(): Promise<{ context: BrowserContext; quit(): Promi
   process.on('exit', sweep);
   for (const signal of SIGNALS) process.on(signal, exit);
   try {
-    // A profile on disk, since a private window has too small a quota for the weights.
     const env = { ...process.env, TMPDIR: scratch };
-    const context = await chromium.launchPersistentContext('', { ...options, ...OWN_SIGNALS, env });
+    const opened = await open(chromium, { ...options, ...OWN_SIGNALS, env });
     let quitting: Promise<void> | undefined;
-    return { context, quit: () => (quitting ??= context.close().then(sweep, sweep)) };
+    return { opened, quit: () => (quitting ??= opened.close().then(sweep, sweep)) };
   } catch (cause) {
     sweep();
     throw new SeadError('engine_failed', `Chromium did not start: ${messageOf(cause).split('\n')[0]}`, { cause });
   }
+}
+
+/** With a profile on disk, since a private window has too small a quota for the weights. */
+export async function launch(): Promise<{ context: BrowserContext; quit(): Promise<void> }> {
+  const { opened, quit } = await launchWith((chromium, options) => chromium.launchPersistentContext('', options));
+  return { context: opened, quit };
 }

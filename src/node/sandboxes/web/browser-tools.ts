@@ -1,0 +1,110 @@
+// Named as Playwright MCP's tools are. An action reports no snapshot, so the agent sees only what it asks for.
+import type { Locator, Page } from 'playwright-core';
+import * as z from 'zod/mini';
+import { sleep, throwIfAborted } from '../../../common/deadline.js';
+import { tryUrl } from '../../../probes/fetch/normalise.js';
+import { defineTool, type SandboxTool } from '../tools.js';
+import { type Tab, ToolFault } from './tab.js';
+import { locate, TARGET, type Target } from './target.js';
+
+/** For an element to become visible, still and enabled. */
+const READY_MS = 5000;
+
+const whereIs = async (page: Page): Promise<string> => `Page URL: ${page.url()}\nPage title: ${await page.title()}`;
+
+/** What the page has to say about the last action. */
+async function announced(page: Page): Promise<string[]> {
+  const texts = await page.getByRole('status').or(page.getByRole('alert')).allInnerTexts();
+  return texts.filter((text) => text.trim()).map((text) => `Status: ${text.trim()}`);
+}
+
+async function snapshotOf(page: Page): Promise<string> {
+  const trees = page.frames().map(async (frame) => {
+    if (frame === page.mainFrame()) return frame.locator(':root').ariaSnapshot();
+    const tree = await frame
+      .locator(':root')
+      .ariaSnapshot({ timeout: 1000 })
+      .catch(() => '');
+    return tree && `Frame ${frame.url()}:\n${tree}`;
+  });
+  return [await whereIs(page), ...(await Promise.all(trees))].filter(Boolean).join('\n');
+}
+
+/** `origins` are those that the page can reach. A path is taken from `home` while the page is at none of them. */
+export function browserTools(tab: Tab, origins: readonly string[], home: string): SandboxTool[] {
+  const { page, timeoutMs: timeout } = tab;
+  const isInside = (url: URL | undefined): url is URL =>
+    /^https?:$/.test(url?.protocol ?? '') && origins.includes(url?.origin ?? '');
+
+  function action<Shape extends Record<string, z.ZodMiniType>>(
+    name: string,
+    description: string,
+    shape: Shape,
+    act: (args: z.infer<z.ZodMiniObject<Shape>>, signal: AbortSignal) => Promise<unknown>,
+  ): SandboxTool {
+    return defineTool(name, description, shape, (args, parent) =>
+      tab.use(parent, async (signal) => {
+        await act(args, signal);
+        await tab.settle(signal);
+        return [await whereIs(page), ...(await announced(page))].join('\n');
+      }),
+    );
+  }
+
+  async function ready(target: Target, signal: AbortSignal): Promise<Locator> {
+    const element = await locate(page, target, signal);
+    if (await element.isDisabled()) throw new ToolFault('disabled', 'That element is disabled.');
+    // A page that was busy must not get the action after the agent was told that it failed.
+    throwIfAborted(signal);
+    return element;
+  }
+
+  const soon = (signal: AbortSignal) => ({ timeout: Math.min(READY_MS, timeout), signal });
+
+  return [
+    action('browser_navigate', 'Go to a URL or a path.', { url: z.string() }, ({ url }) => {
+      const address = tryUrl(url, isInside(tryUrl(page.url())) ? page.url() : home);
+      if (!isInside(address)) throw new ToolFault('outside', `Only ${origins.join(' and ')} can be opened here.`);
+      return page.goto(address.href, { timeout, waitUntil: 'domcontentloaded' });
+    }),
+    action('browser_navigate_back', 'Go back to the page before.', {}, () =>
+      page.goBack({ timeout, waitUntil: 'commit' }),
+    ),
+    defineTool('browser_snapshot', 'Read the page: the role and name of each element, and the text.', {}, (_, signal) =>
+      tab.use(signal, () => snapshotOf(page)),
+    ),
+    action('browser_click', 'Click an element.', TARGET, async (target, signal) =>
+      (await ready(target, signal)).click(soon(signal)),
+    ),
+    action('browser_hover', 'Move the pointer over an element.', TARGET, async (target, signal) =>
+      (await locate(page, target, signal)).hover(soon(signal)),
+    ),
+    action(
+      'browser_type',
+      'Replace the text in a field. With submit, press Enter afterwards.',
+      { ...TARGET, text: z.string(), submit: z.optional(z.boolean()) },
+      async (args, signal) => {
+        await (await ready(args, signal)).fill(args.text, soon(signal));
+        if (args.submit && !signal.aborted) await page.keyboard.press('Enter');
+      },
+    ),
+    action(
+      'browser_select_option',
+      'Choose options of a list by their text or value.',
+      { ...TARGET, values: z.array(z.string()) },
+      async (args, signal) => (await ready(args, signal)).selectOption(args.values, soon(signal)),
+    ),
+    action('browser_press_key', 'Press a key, such as Enter, Tab or Control+a.', { key: z.string() }, ({ key }) =>
+      page.keyboard.press(key),
+    ),
+    action(
+      'browser_wait_for',
+      'Wait until a text appears, or for a time in seconds.',
+      { text: z.optional(z.string()), time: z.optional(z.number().check(z.gte(0), z.lte(60))) },
+      async ({ text, time = 0 }, signal) => {
+        await sleep(time * 1000, signal);
+        if (text) await page.getByText(text).first().waitFor({ timeout });
+      },
+    ),
+  ];
+}

@@ -1,0 +1,102 @@
+// The agent's one tab, and what keeps a page from holding it up.
+import type { BrowserContext, CDPSession, Page, Request } from 'playwright-core';
+import { sleep, throwIfAborted, within } from '../../../common/deadline.js';
+import { messageOf, SeadError } from '../../../common/errors.js';
+import { head } from '../../../common/json.js';
+import type { Outcome } from '../sandbox.js';
+import { failed } from '../tools.js';
+
+const MAX_NOTES = 5;
+/** A request that is open for longer is taken for a stream. */
+const SETTLE_MS = 3000;
+const PAUSE_MS = 25;
+
+/** A failure with a class of its own. */
+export class ToolFault extends Error {
+  constructor(
+    readonly failure: string,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+/** Playwright's message, without the name of its method and the log, which differs from run to run. */
+const reasonOf = (error: unknown): string => messageOf(error).replace(/^\w+\.\w+: (Error: )?|\n.*/gs, '');
+
+export class Tab {
+  readonly #requests = new Map<Request, number>();
+  #notes: string[] = [];
+
+  private constructor(
+    readonly page: Page,
+    private readonly session: CDPSession,
+    readonly timeoutMs: number,
+  ) {
+    page.on('request', (request) => this.#requests.set(request, performance.now()));
+    page.on('requestfinished', (request) => this.#requests.delete(request));
+    page.on('requestfailed', (request) => this.#requests.delete(request));
+    page.on('filechooser', () => this.#note('The page asked for a file. None can be uploaded here.'));
+    page.on('download', () => this.#note('The page offered a download. None is saved here.'));
+    page.on('popup', (popup) => this.#note(`The page opened ${popup.url()} in a new tab, which was closed.`));
+    page.context().on('page', async (other) => {
+      if (await other.opener()) await other.close().catch(() => {});
+    });
+    page.context().on('dialog', (dialog) => {
+      this.#note(`Accepted a dialog (${dialog.type()}): ${dialog.message()}`);
+      // After the listeners of an agent that drives the page itself.
+      setImmediate(() => dialog.accept(dialog.defaultValue()).catch(() => {}));
+    });
+  }
+
+  static async open(context: BrowserContext, timeoutMs: number): Promise<Tab> {
+    const page = await context.newPage();
+    return new Tab(page, await context.newCDPSession(page), timeoutMs);
+  }
+
+  #note(text: string): void {
+    if (this.#notes.length < MAX_NOTES) this.#notes.push(head(text, 500));
+  }
+
+  async #isQuiet(): Promise<boolean> {
+    const isIdle = () => document.readyState === 'complete' && !document.querySelector('[aria-busy=true]');
+    const idle = await this.page.evaluate(isIdle).catch(() => false);
+    for (const [request, start] of this.#requests) {
+      if (performance.now() - start > SETTLE_MS) this.#requests.delete(request);
+    }
+    return idle && this.#requests.size === 0;
+  }
+
+  /** Waits for what an action has set off, so that the next call, a probe or a check finds it done. */
+  async settle(signal?: AbortSignal): Promise<void> {
+    const end = performance.now() + Math.min(SETTLE_MS, this.timeoutMs / 2);
+    for (let quiet = 0; quiet < 2 && performance.now() < end; ) {
+      await sleep(PAUSE_MS, signal);
+      quiet = (await this.#isQuiet()) ? quiet + 1 : 0;
+    }
+  }
+
+  /** Ends the script that is running. A timer may start the next, so a navigation asks again and again. */
+  interrupt(): void {
+    this.session.send('Runtime.terminateExecution').catch(() => {});
+  }
+
+  /** Bounds a tool's work, and tells the agent what else the page did meanwhile. */
+  async use(parent: AbortSignal | undefined, work: (signal: AbortSignal) => Promise<string>): Promise<Outcome> {
+    this.#notes = [];
+    try {
+      const output = await within(this.timeoutMs, 'The call', parent, work);
+      return { ok: true, output: [...this.#notes, output].join('\n') };
+    } catch (error) {
+      throwIfAborted(parent);
+      if (!this.page.context().browser()?.isConnected() || this.page.isClosed()) {
+        throw new SeadError('closed', 'The sandbox is closed.', { cause: error });
+      }
+      if (error instanceof ToolFault) return failed(error.failure, error.message);
+      const isLate = error instanceof SeadError || (error instanceof Error && error.name === 'TimeoutError');
+      if (!isLate) return failed('error', reasonOf(error));
+      this.interrupt();
+      return failed('timeout', `The page did not finish within ${this.timeoutMs} ms.`);
+    }
+  }
+}
