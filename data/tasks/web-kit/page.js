@@ -14,9 +14,10 @@ export const html = (strings, ...values) => new Markup(String.raw({ raw: strings
 /** The task's made-up API. Gives undefined where nothing is found. */
 export async function api(method, path, body) {
   const response = await fetch(`/api/${path}`, { method, body: JSON.stringify(body) });
+  const answer = await response.json();
   if (response.status === 404) return undefined;
-  if (!response.ok) throw new Error(`The server answered with status ${response.status}.`);
-  return response.json();
+  if (!response.ok) throw new Error(answer.error);
+  return answer;
 }
 
 const done = (request) =>
@@ -49,6 +50,7 @@ export async function app(view, actions) {
     main.innerHTML = await view();
     main.ariaBusy = 'false';
   }
+  main.addEventListener('input', () => status.replaceChildren());
   main.addEventListener('submit', (event) => {
     event.preventDefault();
     const { name, value } = event.submitter;

@@ -9,6 +9,8 @@ import { failed } from '../tools.js';
 const MAX_NOTES = 5;
 /** A request that is open for longer is taken for a stream. */
 const SETTLE_MS = 3000;
+/** So is one that has its answer, since a body that the page does not read never ends. */
+const BODY_MS = 500;
 const PAUSE_MS = 25;
 
 /** A failure with a class of its own. */
@@ -25,6 +27,7 @@ export class ToolFault extends Error {
 const reasonOf = (error: unknown): string => messageOf(error).replace(/^\w+\.\w+: (Error: )?|\n.*/gs, '');
 
 export class Tab {
+  /** Until when each open request is waited for. */
   readonly #requests = new Map<Request, number>();
   #notes: string[] = [];
 
@@ -33,7 +36,8 @@ export class Tab {
     private readonly session: CDPSession,
     readonly timeoutMs: number,
   ) {
-    page.on('request', (request) => this.#requests.set(request, performance.now()));
+    page.on('request', (request) => this.#requests.set(request, performance.now() + SETTLE_MS));
+    page.on('response', (response) => this.#requests.set(response.request(), performance.now() + BODY_MS));
     page.on('requestfinished', (request) => this.#requests.delete(request));
     page.on('requestfailed', (request) => this.#requests.delete(request));
     page.on('filechooser', () => this.#note('The page asked for a file. None can be uploaded here.'));
@@ -61,8 +65,8 @@ export class Tab {
   async #isQuiet(): Promise<boolean> {
     const isIdle = () => document.readyState === 'complete' && !document.querySelector('[aria-busy=true]');
     const idle = await this.page.evaluate(isIdle).catch(() => false);
-    for (const [request, start] of this.#requests) {
-      if (performance.now() - start > SETTLE_MS) this.#requests.delete(request);
+    for (const [request, end] of this.#requests) {
+      if (performance.now() > end) this.#requests.delete(request);
     }
     return idle && this.#requests.size === 0;
   }
