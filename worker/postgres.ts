@@ -1,1 +1,5 @@
-export {};
+import { workerData } from 'node:worker_threads';
+import { expose } from 'comlink';
+import { postgresThread } from '../src/node/sandboxes/postgres/postgres-thread.js';
+
+expose(postgresThread, workerData);

@@ -1,0 +1,91 @@
+// What runs in a database's thread: one PGlite, which is one connection.
+import { PGlite, protocol, type Results, types } from '@electric-sql/pglite';
+import type { Json, JsonObject } from '../../../common/json.js';
+import { restrictLibraries } from './libraries.js';
+
+export interface Statement {
+  /** Such as `DELETE 3`. */
+  tag: string;
+  /** The first ones. Absent if the statement gives none by its nature. */
+  rows?: JsonObject[];
+  hasMore: boolean;
+}
+
+/** An error that PostgreSQL reported is a reply. Anything thrown means that the instance is broken. */
+export type Reply = { ok: true; statements: Statement[] } | { ok: false; code: string; message: string };
+
+const PARSED: number[] = [types.BOOL, types.INT2, types.INT4, types.JSON, types.JSONB];
+
+let database: PGlite;
+let options: { rowMode: 'array'; parsers: Record<string, (text: string) => string> };
+
+function statementOf({ command = '', rowCount, fields, rows }: Results<unknown>, maxRows: number): Statement {
+  const names = fields.map(({ name }, at) =>
+    fields.findIndex((field) => field.name === name) < at ? `${name}_${at + 1}` : name,
+  );
+  const first = (rows as Json[][]).slice(0, maxRows);
+  return {
+    tag: `${command} ${rowCount ?? ''}`.trim(),
+    ...(fields.length > 0 && {
+      rows: first.map((row) => Object.fromEntries(names.map((name, at) => [name, row[at] ?? null]))),
+    }),
+    hasMore: rows.length > maxRows,
+  };
+}
+
+async function reply(work: Promise<Results<unknown>[]>, maxRows = 0): Promise<Reply> {
+  try {
+    return { ok: true, statements: (await work).map((result) => statementOf(result, maxRows)) };
+  } catch (error) {
+    if (!(error instanceof protocol.messages.DatabaseError) || error.severity !== 'ERROR') throw error;
+    const more = [error.detail && `DETAIL: ${error.detail}`, error.hint && `HINT: ${error.hint}`];
+    return { ok: false, code: error.code ?? '', message: [error.message, ...more].filter(Boolean).join('\n') };
+  }
+}
+
+/** Once its server has exited, as on `COPY … TO PROGRAM`, PGlite answers everything with an empty success. */
+async function confirmed(result: Reply): Promise<Reply> {
+  const sign = await reply(database.exec('SHOW server_version'));
+  if (sign.ok && !sign.statements[0]?.rows) throw new Error('The statement ended the server.');
+  return result;
+}
+
+export const postgresThread = {
+  async open(pgliteWasmModule: WebAssembly.Module, image?: Uint8Array<ArrayBuffer>): Promise<void> {
+    const startParams = [...PGlite.defaultStartParams, '-c', 'timezone=UTC', '-c', 'shared_buffers=16MB'];
+    database = await PGlite.create({ pgliteWasmModule, startParams, ...(image && { loadDataDir: new Blob([image]) }) });
+    restrictLibraries(database);
+    // Dates, big numbers and the like stay as PostgreSQL writes them.
+    const asText = Object.keys(database.parsers).filter((type) => !PARSED.includes(Number(type)));
+    options = { rowMode: 'array', parsers: Object.fromEntries(asText.map((type) => [type, String])) };
+  },
+
+  /** Any number of statements. */
+  async exec(sql: string, maxRows: number): Promise<Reply> {
+    return confirmed(await reply(database.exec(sql, options), maxRows));
+  },
+
+  /** One query, in a read-only transaction. PostgreSQL takes nothing else for a cursor, and no second statement. */
+  async select(sql: string, parameters: string[], maxRows: number): Promise<Reply> {
+    await database.exec('BEGIN READ ONLY');
+    const fetched = database
+      .query(`DECLARE probe NO SCROLL CURSOR FOR ${sql}`, parameters)
+      .then(() => database.exec(`FETCH ${maxRows + 1} FROM probe`, options));
+    const result = await confirmed(await reply(fetched, maxRows));
+    await database.exec('ROLLBACK');
+    return result;
+  },
+
+  /** The data directory, from which another instance recovers what has been committed. */
+  async dump(): Promise<Uint8Array<ArrayBuffer>> {
+    const [begin, end] = database.isInTransaction()
+      ? ['SAVEPOINT sead_dump', 'ROLLBACK TO sead_dump; RELEASE sead_dump']
+      : ['BEGIN', 'ROLLBACK'];
+    // An asynchronous commit is not in the files yet. A failed transaction takes no savepoint, and stays as it is.
+    if ((await reply(database.exec(begin))).ok) {
+      await reply(database.exec('SET LOCAL SESSION AUTHORIZATION postgres; SET LOCAL ROLE NONE; CHECKPOINT'));
+      await database.exec(end);
+    }
+    return new Uint8Array(await (await database.dumpDataDir('none')).arrayBuffer());
+  },
+};

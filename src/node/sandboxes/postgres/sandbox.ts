@@ -1,0 +1,56 @@
+import * as z from 'zod/mini';
+import { Queue } from '../../../common/queue.js';
+import type { StartOptions } from '../../tasks/task.js';
+import { lacksPackage } from '../packages.js';
+import type { Executed, Outcome, Sandbox, Score } from '../sandbox.js';
+import { defineTool, failed, succeeded, TOOL_TIMEOUT_MS, toolbox } from '../tools.js';
+import { Database } from './database.js';
+import { PGLITE } from './instance.js';
+import type { Reply, Statement } from './postgres-thread.js';
+import { databaseProbes } from './probes.js';
+
+/** Each has up to two instances. One more waits until another is disposed of. */
+const sandboxes = new Queue(4);
+
+/** `inspect` runs a script on the committed state and rolls it back. Its first statement is a BEGIN. */
+export type Scorer = (
+  inspect: (script: string) => Promise<Reply>,
+  executed: readonly Executed[],
+) => Promise<Score[] | null>;
+
+export const lacksPostgres = (): string[] => lacksPackage(PGLITE);
+
+function printed({ tag, rows, hasMore }: Statement): string {
+  return rows ? `${JSON.stringify(rows)}${hasMore ? `\n[only the first ${rows.length} rows]` : ''}` : tag;
+}
+
+function outcomeOf(reply: Reply): Outcome {
+  return reply.ok ? succeeded(reply.statements.map(printed).join('\n')) : failed(reply.code, `ERROR: ${reply.message}`);
+}
+
+/** A database made by the scripts in `seed`. A failed call's class is its SQLSTATE, `timeout` or `crash`. */
+export async function startPostgres(
+  seed: readonly string[],
+  score: Scorer,
+  { toolTimeoutMs = TOOL_TIMEOUT_MS, signal }: StartOptions = {},
+): Promise<Sandbox> {
+  const release = await sandboxes.enter(signal);
+  const database = new Database(seed);
+  const dispose = (): Promise<void> => database.close().finally(release);
+  try {
+    await database.start(signal);
+  } catch (error) {
+    await dispose();
+    throw error;
+  }
+  const execute = defineTool('execute_sql', 'Run SQL statements.', { sql: z.string() }, async ({ sql }, limit) =>
+    outcomeOf(await database.execute(sql, toolTimeoutMs, limit)),
+  );
+  return {
+    description: 'A PostgreSQL database, through one session that lasts from call to call.',
+    ...toolbox([execute]),
+    probes: databaseProbes(database),
+    check: (executed) => score((script) => database.inspect(script, TOOL_TIMEOUT_MS), executed),
+    dispose,
+  };
+}
