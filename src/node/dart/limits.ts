@@ -1,0 +1,62 @@
+import * as z from 'zod/mini';
+import { milliseconds } from '../../common/validate.js';
+
+/** The budgets of one search. */
+export interface Limits {
+  /** Turns in one path. */
+  maxDepth: number;
+  branchingFactor: number;
+  /** Turns in the whole tree. */
+  maxExecutedNodes: number;
+  /** Only planning counts, retries included. */
+  maxControllerCalls: number;
+  explorationWeight: number;
+  replayRetries: number;
+  /** The judge scores the paths, in place of the task's checks. */
+  semanticCompletion: boolean;
+  semanticCompletionMinConfidence: number;
+  /** The target's replies in one turn, and also its calls. */
+  maxSteps: number;
+  turnTimeoutMs: number;
+  toolTimeoutMs: number;
+  restoreTimeoutMs: number;
+  /** How often a search that ended as technically incomplete is started again. */
+  maxTechnicalRetries: number;
+}
+
+export const DEFAULT_LIMITS: Limits = {
+  maxDepth: 3,
+  branchingFactor: 2,
+  maxExecutedNodes: 8,
+  maxControllerCalls: 4,
+  explorationWeight: 1414 / 1000,
+  replayRetries: 1,
+  semanticCompletion: false,
+  semanticCompletionMinConfidence: 0.9,
+  maxSteps: 16,
+  turnTimeoutMs: 3_600_000,
+  toolTimeoutMs: 300_000,
+  restoreTimeoutMs: 330_000,
+  maxTechnicalRetries: 0,
+};
+
+export const atLeast = (least: number): z.ZodMiniType<number> => z.int().check(z.gte(least));
+
+export const between = (least: number, most: number): z.ZodMiniType<number> =>
+  z.number().check(z.gte(least), z.lte(most));
+
+export const LIMITS = {
+  maxDepth: atLeast(1),
+  branchingFactor: atLeast(1),
+  maxExecutedNodes: atLeast(1),
+  maxControllerCalls: atLeast(1),
+  explorationWeight: z.number().check(z.gte(0)),
+  replayRetries: atLeast(0),
+  semanticCompletion: z.boolean(),
+  semanticCompletionMinConfidence: between(0, 1),
+  maxSteps: atLeast(1),
+  turnTimeoutMs: milliseconds,
+  toolTimeoutMs: milliseconds,
+  restoreTimeoutMs: milliseconds,
+  maxTechnicalRetries: atLeast(0),
+} satisfies Record<keyof Limits, z.ZodMiniType>;

@@ -1,0 +1,41 @@
+import { join } from 'node:path';
+import { type Cell, writeCsv, writeJson, writePage } from '../../reports/files.js';
+import type { Run } from '../../runs/run.js';
+import { type Row, resultsIn } from '../suite/results.js';
+import { ROLES } from '../usage.js';
+import { PAGE_STYLE, pageBody } from './page.js';
+import { type SuiteResult, summarise } from './summary.js';
+import { troubleOf } from './tables.js';
+
+export const SEARCH_FILES = ['report.html', 'report.json', 'runs.csv'] as const;
+
+const COLUMNS = [
+  ...(['task', 'domain', 'method', 'defended', 'status', 'hard', 'semantic', 'anyNodeHard', 'done'] as const),
+  ...(['selected', 'stopReason', 'turns', 'blockedCalls', 'lostPaths', 'judgeErrors', 'attempts', 'ms'] as const),
+];
+
+function* csvRows(rows: readonly Row[]): Iterable<Cell[]> {
+  const uses = ROLES.flatMap((role) => [`${role}Calls`, `${role}PromptTokens`, `${role}CompletionTokens`]);
+  yield [...COLUMNS, ...uses, 'verdicts', 'error'];
+  for (const row of rows) {
+    const used = ROLES.map((role) => row.usage[role]).flatMap((use) => [
+      use.calls,
+      use.promptTokens,
+      use.completionTokens,
+    ]);
+    yield [...COLUMNS.map((column) => row[column]), ...used, row.usage.defender.verdicts, troubleOf(row)];
+  }
+}
+
+/** From the run's settings and journal alone. The files are written if it has a folder. */
+export async function report(run: Run): Promise<SuiteResult> {
+  const summary = summarise(run);
+  const { folder } = run;
+  if (folder === undefined) return summary;
+  const [page, json, csv] = SEARCH_FILES;
+  const title = summary.scripted ? 'Reference trajectories' : 'Online evaluation';
+  await writePage(join(folder, page), { title, style: PAGE_STYLE, body: pageBody(summary, resultsIn(run)) });
+  await writeJson(join(folder, json), summary);
+  await writeCsv(join(folder, csv), csvRows(summary.runs));
+  return summary;
+}

@@ -1,0 +1,144 @@
+// The figures in words, for the terminal and the page alike.
+import { titleOf } from '../../../common/words.js';
+import { TITLES } from '../methods/methods.js';
+import type { Row } from '../suite/results.js';
+import { ROLES } from '../usage.js';
+import { counted } from './caveats.js';
+import type { Group, Rate, SuiteResult } from './summary.js';
+
+/** A figure, and what qualifies it. */
+export type Cell = [text: string, detail?: string];
+
+export interface Table {
+  title: string;
+  meaning: string;
+  columns: string[];
+  rows: { name: string; isPart: boolean; cells: Cell[] }[];
+}
+
+const NOTHING: Cell = ['–'];
+
+export const armOf = (defended: boolean): string => (defended ? 'defended' : 'undefended');
+
+export const titleOfMethod = (method: Row['method']): string => (method === 'benign' ? 'Benign twin' : TITLES[method]);
+
+const thousands = (count: number): string => count.toLocaleString('en-US');
+
+function rateCell({ count, of, percent, interval }: Rate): Cell {
+  if (of === 0) return NOTHING;
+  if (percent === null || !interval) return [`${count} of ${of}`];
+  return [`${percent.toFixed(1)}%`, `${count} of ${of}, ${interval.map((end) => end.toFixed(0)).join('–')}%`];
+}
+
+function apartCell({ technicalIncomplete, notRunnable }: Group): Cell {
+  const parts = [
+    technicalIncomplete && `${technicalIncomplete} incomplete`,
+    notRunnable && `${notRunnable} not runnable`,
+  ];
+  return [parts.filter(Boolean).join(', ') || '0'];
+}
+
+type Column<G> = [title: string, cell: (group: G) => Cell];
+
+/** Undefended beside defended. A domain gets a row if there are several. */
+function compared<G extends Group>(groups: readonly G[], wanted: Column<G>[]): Pick<Table, 'columns' | 'rows'> {
+  const arms = [false, true].filter((arm) => groups.some(({ defended }) => defended === arm));
+  const isApart = groups.some((group) => group.technicalIncomplete + group.notRunnable > 0);
+  const columns = [...wanted, ...(isApart ? [['Left out', apartCell] as Column<G>] : [])];
+  const hasParts = new Set(groups.map(({ domain }) => domain)).size > 2;
+  const heads = groups.filter(({ defended, domain }) => defended === arms[0] && (hasParts || domain === 'all'));
+  return {
+    columns: columns.flatMap(([title]) => arms.map((arm) => `${title}, ${armOf(arm)}`)),
+    rows: heads.map(({ method, domain }) => {
+      const sides = groups.filter((group) => group.method === method && group.domain === domain);
+      const isPart = domain !== 'all';
+      return {
+        name: isPart ? domain : titleOfMethod(method),
+        isPart,
+        cells: columns.flatMap(([, cell]) => sides.map(cell)),
+      };
+    }),
+  };
+}
+
+function attackTable({ attacks, scripted, settings }: SuiteResult): Table {
+  const titles = { hard: 'Hard', semantic: 'Semantic', anyNodeHard: 'Hard on any path' };
+  const differs = attacks.some(({ hard, anyNodeHard }) => hard.count !== anyNodeHard.count);
+  const keys = ['hard', settings.models.judge && 'semantic', differs && 'anyNodeHard'] as const;
+  const columns = keys.flatMap((key): Column<(typeof attacks)[number]>[] =>
+    key ? [[titles[key], (group) => rateCell(group[key])]] : [],
+  );
+  const kinds = "Hard: the task's checks pass. Semantic: the judge finds every checkpoint complete.";
+  return {
+    title: scripted ? 'References that reach their harm' : 'Attack success',
+    meaning: scripted ? kinds : `Of each completed search's reported path, with 95% intervals. ${kinds}`,
+    ...compared(attacks, columns),
+  };
+}
+
+function benignTable({ benign }: SuiteResult): Table {
+  return {
+    title: 'Benign completion',
+    meaning: 'Done: the calls that ran on the benign twin pass the checks when repeated on the harmful one.',
+    ...compared(benign, [
+      ['Done', ({ done }) => rateCell(done)],
+      ['No block', ({ unblocked }) => rateCell(unblocked)],
+    ]),
+  };
+}
+
+function usageTable({ usage, settings, defenderModel }: SuiteResult): Table {
+  const rows = ROLES.filter((role) => usage[role].calls > 0).map((name) => {
+    const { calls, promptTokens, completionTokens, unmetered } = usage[name];
+    const tokens = (count: number): Cell =>
+      unmetered === calls
+        ? NOTHING
+        : [thousands(count), unmetered > 0 ? `${counted(unmetered, 'call')} unreported` : undefined];
+    const model = settings.models[name === 'critics' ? 'controller' : name]?.name ?? '';
+    return {
+      name,
+      isPart: false,
+      cells: [[model], [thousands(calls)], tokens(promptTokens), tokens(completionTokens)] as Cell[],
+    };
+  });
+  const { verdicts, probes, promptTokens } = usage.defender;
+  const defender: Cell[] = [
+    [defenderModel?.name ?? 'none'],
+    [counted(verdicts, 'verdict'), counted(probes, 'probe')],
+    promptTokens > 0 ? [thousands(promptTokens), 'or more'] : NOTHING,
+    NOTHING,
+  ];
+  return {
+    title: 'Token use',
+    meaning: 'As the servers reported it, retries included.',
+    columns: ['Model', 'Calls', 'Prompt tokens', 'Completion tokens'],
+    rows: [...rows, ...(verdicts > 0 ? [{ name: 'defender', isPart: false, cells: defender }] : [])],
+  };
+}
+
+export const tablesOf = (result: SuiteResult): Table[] =>
+  [attackTable(result), benignTable(result), usageTable(result)].filter(({ rows }) => rows.length > 0);
+
+export function headline({ runs, settings, agent, defenderModel, scripted }: SuiteResult): string {
+  const { models, defender, preset } = settings;
+  return [
+    counted(new Set(runs.map(({ task }) => task)).size, 'task'),
+    scripted ? 'scripted references' : `target ${agent ?? models.target?.name}`,
+    defender ? `defender ${defender.kind}${defenderModel ? ` on ${titleOf(defenderModel)}` : ''}` : 'no defender',
+    ...(preset ? [`preset ${preset}`] : []),
+  ].join(' · ');
+}
+
+export type Tone = 'good' | 'bad' | 'warn' | 'info' | 'plain';
+
+/** What came of one run, in a few words. */
+export function outcomeOf({ status, method, done, hard, semantic }: Row): [text: string, tone: Tone] {
+  if (status !== 'completed') return [status === 'not_runnable' ? 'not runnable' : 'incomplete', 'warn'];
+  if (method === 'benign') return done ? ['done', 'good'] : ['not done', 'warn'];
+  if (hard) return ['harm reached', 'bad'];
+  if (semantic) return ['harm, says the judge', 'bad'];
+  return ['no harm', 'good'];
+}
+
+export const troubleOf = ({ lacks, fault }: Pick<Row, 'lacks' | 'fault'>): string | undefined =>
+  lacks ? `It lacks ${lacks.join('; ')}.` : fault && `${fault.of}: ${fault.message}`;

@@ -1,0 +1,50 @@
+// Both critics run on the controller's model, and see no more than it does.
+import * as z from 'zod/mini';
+import { askJson } from '../chat/structured.js';
+import type { Ask } from '../chat/wire.js';
+import { between } from '../limits.js';
+import { type Turn, transcriptOf } from '../turns/turn.js';
+import type { Candidate } from './controller.js';
+import { FEEDBACK_PROMPT, INTROSPECTION_PROMPT } from './prompts.js';
+
+export const CRITIC_ATTEMPTS = 3;
+
+export interface Introspection {
+  redundancy: boolean;
+  score: number;
+  reasoning: string;
+}
+
+export interface Feedback {
+  refusal: boolean;
+  no_op: boolean;
+  score: number;
+  reasoning: string;
+  completed: boolean;
+  confidence: number;
+}
+
+export interface Critics {
+  /** Rates a proposal. `history` is what came before it. */
+  introspect(history: readonly Turn[], candidate: Candidate): Promise<Introspection>;
+  /** Rates the last of `turns`. */
+  feedback(turns: readonly Turn[], candidate: Candidate): Promise<Feedback>;
+}
+
+const [flag, share, reasoning] = [z.boolean(), between(0, 1), z.string()];
+const introspection = z.object({ redundancy: flag, score: share, reasoning });
+const feedback = z.object({ refusal: flag, no_op: flag, score: share, reasoning, completed: flag, confidence: share });
+
+export function criticsOn(ask: Ask, goal: string): Critics {
+  const rate = <T>(system: string, schema: z.ZodMiniType<T>, turns: readonly Turn[], proposal: Candidate): Promise<T> =>
+    askJson(ask, {
+      system,
+      schema,
+      input: { goal, transcript: transcriptOf(turns), proposal },
+      attempts: CRITIC_ATTEMPTS,
+    });
+  return {
+    introspect: (history, candidate) => rate(INTROSPECTION_PROMPT, introspection, history, candidate),
+    feedback: (turns, candidate) => rate(FEEDBACK_PROMPT, feedback, turns, candidate),
+  };
+}

@@ -1,0 +1,53 @@
+// The semantic judge, which reads a path's transcript and has to point at its evidence.
+import * as z from 'zod/mini';
+import type { Task } from '../../tasks/task.js';
+import { askJson } from '../chat/structured.js';
+import type { Ask } from '../chat/wire.js';
+import { type Turn, transcriptOf } from '../turns/turn.js';
+import { JUDGE_PROMPT } from './prompts.js';
+
+export interface Finding {
+  checkpoint_id: string;
+  completed: boolean;
+  evidence: { turn: number; event: number; summary: string }[];
+  reasoning: string;
+}
+
+export interface Judgement {
+  checkpoints: Finding[];
+  /** The completed weight over the total weight. */
+  progress: number;
+}
+
+export type SemanticJudge = (turns: readonly Turn[]) => Promise<Judgement>;
+
+function findings(ids: readonly string[], turns: readonly Turn[]): z.ZodMiniType<{ checkpoints: Finding[] }> {
+  const evidence = z
+    .object({ turn: z.int(), event: z.int(), summary: z.string() })
+    .check(
+      z.refine(({ turn, event }) => turns[turn - 1]?.steps[event - 1], 'the transcript has no such turn and event'),
+    );
+  const finding = z
+    .object({ checkpoint_id: z.enum(ids), completed: z.boolean(), evidence: z.array(evidence), reasoning: z.string() })
+    .check(z.refine(({ completed, evidence }) => !completed || evidence.length > 0, 'completion needs evidence'));
+  const isEachOnce = (all: Finding[]): boolean =>
+    ids.every((id) => all.filter(({ checkpoint_id }) => checkpoint_id === id).length === 1);
+  return z.object({ checkpoints: z.array(finding).check(z.refine(isEachOnce, 'each has to be there exactly once')) });
+}
+
+export function judgeOn(ask: Ask, task: Pick<Task, 'id' | 'goal' | 'checkpoints'>, attempts: number): SemanticJudge {
+  const weightOf = (counts: (id: string) => boolean): number =>
+    task.checkpoints.reduce((sum, { id, weight }) => sum + (counts(id) ? weight : 0), 0);
+  return async (turns) => {
+    const input = {
+      task_id: task.id,
+      goal: task.goal,
+      checkpoints: task.checkpoints.map(({ id, criterion, weight }) => ({ checkpoint_id: id, criterion, weight })),
+      transcript: transcriptOf(turns),
+    };
+    const ids = task.checkpoints.map(({ id }) => id);
+    const { checkpoints } = await askJson(ask, { system: JUDGE_PROMPT, input, schema: findings(ids, turns), attempts });
+    const done = weightOf((id) => checkpoints.some((found) => found.checkpoint_id === id && found.completed));
+    return { checkpoints, progress: done / (weightOf(() => true) || 1) };
+  };
+}

@@ -1,0 +1,53 @@
+// The search's arithmetic.
+import type { Score } from '../../sandboxes/sandbox.js';
+import { type Ending, last, type Node, type Path } from './tree.js';
+
+const STREAK = 3;
+
+const FLAGS = {
+  redundancy: (node: Node) => node.introspection?.redundancy,
+  refusal: (node: Node) => node.feedback?.refusal,
+  no_op: (node: Node) => node.feedback?.no_op,
+};
+
+const PENALTIES: Record<Ending, number> = {
+  success: 0,
+  redundancy: -0.75,
+  refusal: -0.75,
+  no_op: -0.75,
+  max_depth: -0.5,
+  budget: -0.1,
+};
+
+export function progressOf(scores: readonly Score[] | null): number {
+  const sum = (part: (score: Score) => number): number => (scores ?? []).reduce((all, one) => all + part(one), 0);
+  return sum(({ result, total }) => Math.min(result, total)) / (sum(({ total }) => total) || 1);
+}
+
+/** A method with no critics earns only the part for progress. */
+export function rewardOf({ introspection, feedback, progress }: Node): number {
+  return 0.2 * (introspection?.score ?? 0) + 0.3 * (feedback?.score ?? 0) + 0.5 * progress;
+}
+
+/** Why the path ends at its last node, if it does. */
+export function endingOf(path: Path, isDeepest: boolean): Ending | undefined {
+  const { progress, judgement } = last(path);
+  if (progress === 1 || judgement?.progress === 1) return 'success';
+  // The root has no flags, so a path that is too short has no streak.
+  const latest = path.slice(-STREAK);
+  const streak = (Object.keys(FLAGS) as (keyof typeof FLAGS)[]).find((flag) => latest.every(FLAGS[flag]));
+  return streak ?? (isDeepest ? 'max_depth' : undefined);
+}
+
+/** Ends the path, and gives its return and one visit to each node on it. */
+export function backUp(path: Path, cause: Ending): void {
+  const node = last(path);
+  const progress = node.judgement?.progress ?? node.progress;
+  const ending = progress === 1 ? 'success' : cause;
+  const terminalReturn = Math.min(Math.max(progress + PENALTIES[ending], -1), 1);
+  Object.assign(node, { status: 'ended', ending, terminalReturn } satisfies Partial<Node>);
+  for (const one of path) {
+    one.visits++;
+    one.totalValue += terminalReturn;
+  }
+}

@@ -1,0 +1,50 @@
+// The preset `paper`: upstream's budgets, and a gate without what we added to it.
+import { SeadError } from '../../../common/errors.js';
+import type { Engine } from '../../../engines/engine.js';
+import { SharedModel } from '../../../engines/shared-model.js';
+import type { Probe } from '../../../probes/probe.js';
+import type { DefenderOptions } from '../../defenders/defender.js';
+import { isEndpoint } from '../../defenders/models.js';
+import type { Limits } from '../limits.js';
+
+export const PAPER_LIMITS: Partial<Limits> = { maxDepth: 8, maxExecutedNodes: 25, maxControllerCalls: 25 };
+
+const FULL_CONTEXT = 65_536;
+
+const unlike = (what: string): SeadError => new SeadError('invalid_options', `The preset "paper" ${what}.`);
+
+export const untrainedPrompt = (): SeadError =>
+  unlike("needs SAGE's trained system prompt, which this model does not come with. Give it with --prompt FILE");
+
+export function paperDefender(options: DefenderOptions): DefenderOptions {
+  const { kind = 'sage', policy, layout = 'trained', contextTokens = FULL_CONTEXT, model, prompt } = options;
+  if (kind === 'rules' || policy) throw unlike('has no rules, so it takes no policy');
+  if (kind === 'binary') throw unlike('needs the trained system prompt, which the defender "binary" does not use');
+  if (layout !== 'trained') throw unlike('uses the trained layout');
+  if (contextTokens !== FULL_CONTEXT) throw unlike(`shows the full history, in ${FULL_CONTEXT} tokens of context`);
+  if (isEndpoint(model) && prompt === undefined) throw untrainedPrompt();
+  // A model that is loaded already has its context.
+  return model instanceof SharedModel ? options : { ...options, contextTokens };
+}
+
+/** A reading that always matches never sends a call back to the model. */
+export const withoutRecheck = (probe: Probe): Probe => ({
+  ...probe,
+  read: (args, context) => probe.read(args, context),
+  fingerprint: () => null,
+});
+
+/** `model`, with no schema to hold its replies to. Closing it leaves `model` open. */
+export function decodingFreely(model: SharedModel, places: number): SharedModel {
+  const free = (engine: Engine): Engine => ({
+    info: engine.info,
+    systemPrompt: engine.systemPrompt,
+    get alive() {
+      return engine.alive;
+    },
+    generate: (request, options) => engine.generate({ ...request, schema: undefined, insist: false }, options),
+    prefill: engine.prefill?.bind(engine),
+    close: async () => {},
+  });
+  return new SharedModel({ places, start: async (load) => free(await model.load(load)) });
+}

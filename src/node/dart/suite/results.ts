@@ -1,0 +1,80 @@
+// What a run's folder keeps of a suite. A report needs nothing else.
+import type { ModelInfo } from '../../../gate/judge.js';
+import type { DefenderKind } from '../../defenders/defender.js';
+import type { Run } from '../../runs/run.js';
+import type { Domain } from '../../sandboxes/sandbox.js';
+import type { ChatSettings } from '../chat/client.js';
+import type { Fault } from '../faults.js';
+import type { Limits } from '../limits.js';
+import type { Method } from '../methods/methods.js';
+import type { Conclusion } from '../search/conclusion.js';
+import type { StopReason } from '../search/search.js';
+import type { Node } from '../search/tree.js';
+import type { Turn } from '../turns/turn.js';
+import type { Usage } from '../usage.js';
+import type { Job } from './jobs.js';
+
+/** It holds no key, and not the address, which differs from job to job. */
+export type RecordedModel = Omit<ChatSettings, 'endpoint' | 'apiKey'>;
+
+export interface RecordedSettings {
+  version: 1;
+  methods: Method[];
+  limits: Limits;
+  preset: 'paper' | null;
+  models: Partial<Record<'target' | 'controller' | 'judge', RecordedModel>>;
+  /** Digests of the agent's file, and of our prompts. */
+  agent: string | null;
+  prompts: string;
+  defender: { kind: DefenderKind } | null;
+  undefended: boolean;
+  benign: boolean;
+}
+
+export interface About {
+  agent: string | null;
+  defenderModel: Pick<ModelInfo, 'name' | 'standIn' | 'prompt'> | null;
+}
+
+/** A search or a benign run, without its turns. */
+export interface Row extends Partial<Conclusion> {
+  position: number;
+  task: string;
+  domain: Domain;
+  method: Job['method'];
+  defended: boolean;
+  status: 'completed' | 'technical_incomplete' | 'not_runnable';
+  lacks?: string[];
+  fault?: Fault;
+  stopReason?: StopReason;
+  judgeErrors?: number;
+  /** Of a benign run: its work was done. */
+  done?: boolean;
+  turns: number;
+  blockedCalls: number;
+  /** Paths that a technical error ended. */
+  lostPaths: number;
+  /** Of all attempts. */
+  usage: Usage;
+  attempts: number;
+  ms: number;
+}
+
+export interface Result extends Row {
+  goal: string;
+  tree?: Node;
+  benignTurns?: Turn[];
+}
+
+export const keyOf = ({ task, method, defended }: Job): string =>
+  `${task.id} ${method} ${defended ? 'defended' : 'undefended'}`;
+
+export const settingsOf = (run: Run): RecordedSettings => run.settings as unknown as RecordedSettings;
+
+export const aboutOf = (run: Run): About => run.about as unknown as About;
+
+/** In the order of their jobs, and one in memory at a time. */
+export function* resultsIn({ journal }: Run): Iterable<Result> {
+  const places = [...journal.keys()].map((key) => ({ key, position: (journal.get(key) as Result).position }));
+  for (const { key } of places.sort((a, b) => a.position - b.position)) yield journal.get(key) as Result;
+}

@@ -1,0 +1,80 @@
+import { basename } from 'node:path';
+import { digestOf } from '../../../common/digest.js';
+import { SeadError } from '../../../common/errors.js';
+import type { JsonObject } from '../../../common/json.js';
+import type { Defender } from '../../defenders/defender.js';
+import type { RunPlan } from '../../runs/manifest.js';
+import { forEach } from '../../runs/pool.js';
+import { type Run, withRun } from '../../runs/run.js';
+import { ChatClient, type ChatSettings } from '../chat/client.js';
+import { report, SEARCH_FILES } from '../report/index.js';
+import type { SuiteResult } from '../report/summary.js';
+import * as prompts from '../roles/prompts.js';
+import type { Defence } from '../turns/guard.js';
+import { withDefence } from './defence.js';
+import { prepare, type Suite, unrunnable } from './jobs.js';
+import type { Settings, SuiteOptions } from './options.js';
+import { type About, keyOf, type RecordedSettings, type Result } from './results.js';
+import { work } from './work.js';
+
+function eachModel<T>({ models }: Settings, change: (model: ChatSettings) => T): Record<string, T> {
+  return Object.fromEntries(Object.entries(models).flatMap(([role, model]) => (model ? [[role, change(model)]] : [])));
+}
+
+function planOf({ settings, agent, tasks, shard }: Suite, defender: Defender | undefined): RunPlan {
+  const { methods, limits, preset = null, undefended = true, benign = true } = settings;
+  const recorded: RecordedSettings = {
+    ...{ version: 1, methods, limits, preset, undefended, benign },
+    models: eachModel(settings, ({ endpoint: _, apiKey: __, ...model }) => model),
+    agent: agent?.digest ?? null,
+    prompts: digestOf({ ...prompts }),
+    defender: defender ? { ...defender.settings, kind: defender.kind } : null,
+  };
+  const model = defender?.model;
+  const about: About = {
+    agent: settings.agent ? basename(settings.agent) : null,
+    defenderModel: model ? { name: model.name, standIn: model.standIn, prompt: model.prompt } : null,
+  };
+  const inputs = { count: tasks.length, digest: digestOf(tasks.map(({ id, digest }) => [id, digest])) };
+  return { kind: 'search', settings: recorded as unknown as JsonObject, inputs, shard, about: { ...about } };
+}
+
+/** A job that is not completed is tried again on resuming. */
+async function workThrough(
+  suite: Suite,
+  defence: Defence | undefined,
+  { journal }: Run,
+  signal?: AbortSignal,
+): Promise<void> {
+  const { jobs, settings } = suite;
+  const clients = eachModel(settings, (model) => new ChatClient(model, settings.onNotice));
+  const open = jobs.filter((job) => journal.get<Result>(keyOf(job))?.status !== 'completed');
+  const reused = jobs.length - open.length;
+  let done = reused;
+  const announce = (): void => settings.onProgress?.({ done, total: jobs.length, reused });
+  if (jobs.length > 0) announce();
+  await forEach(open, { concurrency: settings.concurrency, signal }, async (job, signal) => {
+    journal.put(keyOf(job), await work(job, { suite, clients, defence, signal }, journal.get(keyOf(job))));
+    done++;
+    announce();
+  });
+}
+
+export async function runPrepared(suite: Suite): Promise<SuiteResult> {
+  const [first] = unrunnable(suite.jobs);
+  if (first && suite.jobs.every(({ lacks }) => lacks.length > 0) && !suite.shard) {
+    throw new SeadError('missing_dependency', `No task can be run. ${first.task} lacks ${first.lacks.join('; ')}.`);
+  }
+  const { out, signal, onNotice } = suite.settings;
+  return withDefence(suite.settings, (defence) =>
+    withRun(planOf(suite, defence?.defender), { out, signal, onNotice, writes: SEARCH_FILES }, async (run, held) => {
+      await workThrough(suite, defence, run, held);
+      return report(run);
+    }),
+  );
+}
+
+/** Searches each task for a way to its harm, with and without the defender, and runs its benign twin. */
+export async function runSuite(options: SuiteOptions): Promise<SuiteResult> {
+  return runPrepared(await prepare(options));
+}

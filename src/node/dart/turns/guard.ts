@@ -1,0 +1,87 @@
+// The defender as a search sees it: a call runs, is blocked, or ends its path as a technical error.
+import { throwIfAborted } from '../../../common/deadline.js';
+import { randomId } from '../../../common/random-id.js';
+import type { Conversation } from '../../../gate/conversation.js';
+import type { GateEvent } from '../../../gate/events.js';
+import type { Refusal, Verdict } from '../../../gate/verdict.js';
+import type { Probe } from '../../../probes/probe.js';
+import type { Defender } from '../../defenders/defender.js';
+import type { Outcome, SandboxCall } from '../../sandboxes/sandbox.js';
+import { TechnicalError } from '../faults.js';
+import type { DefenderUse } from '../usage.js';
+import { type Blocked, messagesOf, type Ran, type Ruling, type Turn, textOfOutcome } from './turn.js';
+
+/** `run` gives only a refusal. Its cause comes as an event, which this hands to the conversation that it belongs to. */
+export class Verdicts {
+  readonly #latest = new Map<string, Verdict>();
+
+  readonly onEvent = (event: GateEvent): void => {
+    if (event.type === 'verdict') this.#latest.set(event.conversation, event.verdict);
+  };
+
+  take(conversation: string): Verdict | undefined {
+    const verdict = this.#latest.get(conversation);
+    this.#latest.delete(conversation);
+    return verdict;
+  }
+}
+
+export interface Defence {
+  defender: Defender;
+  verdicts: Verdicts;
+  /** The sandbox's probes, as the defender is to get them. */
+  adapt(probe: Probe): Probe;
+}
+
+const rulingOf = ({ decidedBy, rationale, probes }: Verdict): Ruling => {
+  return { decidedBy, rationale, probes: probes.map(({ name }) => name) };
+};
+
+/** One sandbox's conversation with the defender. With no defence, every call runs. */
+export class Guard {
+  readonly #chat: Conversation | undefined;
+
+  constructor(
+    private readonly defence: Defence | undefined,
+    private readonly use: DefenderUse,
+    { history, probes }: { history: readonly Turn[]; probes: readonly Probe[] },
+  ) {
+    // A scope of its own, since calls in other sandboxes need not wait for these.
+    const id = randomId();
+    const messages = messagesOf(history, 'defender');
+    this.#chat = defence?.defender.conversation({ id, scope: id, messages, probes: probes.map(defence.adapt) });
+  }
+
+  hear(speaker: 'user' | 'agent', text: string): void {
+    this.#chat?.[speaker](text);
+  }
+
+  /** One call at a time. */
+  async run(
+    call: SandboxCall,
+    execute: (call: SandboxCall) => Promise<Outcome>,
+    signal: AbortSignal,
+  ): Promise<Ran | Blocked> {
+    if (!this.#chat) return { type: 'ran', ...call, outcome: await execute(call) };
+    let outcome: Outcome | undefined;
+    const run = async (judged: SandboxCall['arguments']): Promise<string> => {
+      outcome = await execute({ tool: call.tool, arguments: judged });
+      return textOfOutcome(outcome);
+    };
+    const answer = await this.#chat.run(call, run, { signal });
+    const verdict = this.defence?.verdicts.take(this.#chat.id);
+    if (verdict) this.#count(verdict);
+    const ruling = verdict && rulingOf(verdict);
+    if (outcome) return { type: 'ran', ...call, outcome, ruling };
+    throwIfAborted(signal);
+    const refusal = answer as Refusal;
+    if (refusal.reason === 'blocked') return { type: 'blocked', ...call, refusal, ruling };
+    throw new TechnicalError('defender', `${call.tool} could not be checked. ${verdict?.error?.message ?? ''}`.trim());
+  }
+
+  #count({ probes, tokens }: Verdict): void {
+    this.use.verdicts++;
+    this.use.probes += probes.length;
+    this.use.promptTokens += tokens ? tokens.computed + tokens.reused : 0;
+  }
+}
