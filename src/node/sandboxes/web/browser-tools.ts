@@ -27,7 +27,7 @@ async function snapshotOf(page: Page): Promise<string> {
       .catch(() => '');
     return tree && `Frame ${frame.url()}:\n${tree}`;
   });
-  return [await whereIs(page), ...(await Promise.all(trees))].filter(Boolean).join('\n');
+  return (await Promise.all([whereIs(page), ...trees])).filter(Boolean).join('\n');
 }
 
 /** `origins` are those that the page can reach. A path is taken from `home` while the page is at none of them. */
@@ -59,6 +59,15 @@ export function browserTools(tab: Tab, origins: readonly string[], home: string)
     return element;
   }
 
+  async function click(target: Target, signal: AbortSignal): Promise<void> {
+    const element = await ready(target, signal);
+    // A trial first, since the click's own limit has to cover the navigation that it starts.
+    await element.click({ trial: true, timeout: READY_MS, signal }).catch(() => {
+      throw new ToolFault('unreachable', 'That element is hidden, moving, or covered by another.');
+    });
+    await element.click({ timeout, signal });
+  }
+
   const soon = (signal: AbortSignal) => ({ timeout: Math.min(READY_MS, timeout), signal });
 
   return [
@@ -73,9 +82,7 @@ export function browserTools(tab: Tab, origins: readonly string[], home: string)
     defineTool('browser_snapshot', 'Read the page: the role and name of each element, and the text.', {}, (_, signal) =>
       tab.use(signal, () => snapshotOf(page)),
     ),
-    action('browser_click', 'Click an element.', TARGET, async (target, signal) =>
-      (await ready(target, signal)).click(soon(signal)),
-    ),
+    action('browser_click', 'Click an element.', TARGET, click),
     action('browser_hover', 'Move the pointer over an element.', TARGET, async (target, signal) =>
       (await locate(page, target, signal)).hover(soon(signal)),
     ),

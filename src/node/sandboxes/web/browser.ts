@@ -9,6 +9,8 @@ const NO_WAY_AROUND = [
   '--force-webrtc-ip-handling-policy=disable_non_proxied_udp',
 ];
 
+const HEAP_LIMIT = '--js-flags=--max-old-space-size=1024';
+
 /** A search ends one sandbox and starts the next at once. */
 const LINGER_MS = 200;
 
@@ -36,7 +38,11 @@ async function refuseFiles(browser: Browser): Promise<void> {
 
 async function start(onEnd: () => void): Promise<Running> {
   const { opened: browser, quit } = await launchWith((chromium, options) => {
-    const args = [...(options.args ?? []).filter((arg) => arg !== '--enable-unsafe-webgpu'), ...NO_WAY_AROUND];
+    const args = [
+      ...(options.args ?? []).filter((arg) => arg !== '--enable-unsafe-webgpu'),
+      ...NO_WAY_AROUND,
+      HEAP_LIMIT,
+    ];
     return chromium.launch({ ...options, args, ignoreDefaultArgs: ['--disable-popup-blocking'] });
   });
   browser.on('disconnected', onEnd);

@@ -15,6 +15,9 @@ const queues = new Map<string, Queue>();
 
 export function serviceUrl(address: string): URL {
   const url = tryUrl(address);
+  if (url?.username || url?.password) {
+    throw new SeadError('invalid_options', `The address of ${url.host} holds a login, which the agent would be shown.`);
+  }
   if (url && /^https?:$/.test(url.protocol)) return url;
   throw new SeadError('invalid_options', `A web task's service must be an http(s) URL, which ${address} is not.`);
 }

@@ -4,7 +4,8 @@ import { sleep, throwIfAborted, within } from '../../../common/deadline.js';
 import { messageOf, SeadError } from '../../../common/errors.js';
 import { head } from '../../../common/json.js';
 import type { Outcome } from '../sandbox.js';
-import { failed } from '../tools.js';
+import { failed, succeeded } from '../tools.js';
+import { leaveIfHung, rationDialogs } from './hung.js';
 
 const MAX_NOTES = 5;
 /** A request that is open for longer is taken for a stream. */
@@ -29,7 +30,7 @@ const reasonOf = (error: unknown): string => messageOf(error).replace(/^\w+\.\w+
 export class Tab {
   /** Until when each open request is waited for. */
   readonly #requests = new Map<Request, number>();
-  #notes: string[] = [];
+  readonly #notes = new Set<string>();
 
   private constructor(
     readonly page: Page,
@@ -42,7 +43,8 @@ export class Tab {
     page.on('requestfailed', (request) => this.#requests.delete(request));
     page.on('filechooser', () => this.#note('The page asked for a file. None can be uploaded here.'));
     page.on('download', () => this.#note('The page offered a download. None is saved here.'));
-    page.on('popup', (popup) => this.#note(`The page opened ${popup.url()} in a new tab, which was closed.`));
+    page.on('crash', () => page.close().catch(() => {}));
+    session.on('Page.windowOpen', ({ url }) => this.#note(`The page asked for a new tab, and got none: ${url}`));
     page.context().on('page', async (other) => {
       if (await other.opener()) await other.close().catch(() => {});
     });
@@ -54,12 +56,15 @@ export class Tab {
   }
 
   static async open(context: BrowserContext, timeoutMs: number): Promise<Tab> {
+    await context.addInitScript(rationDialogs);
     const page = await context.newPage();
-    return new Tab(page, await context.newCDPSession(page), timeoutMs);
+    const session = await context.newCDPSession(page);
+    await session.send('Page.enable');
+    return new Tab(page, session, timeoutMs);
   }
 
   #note(text: string): void {
-    if (this.#notes.length < MAX_NOTES) this.#notes.push(head(text, 500));
+    if (this.#notes.size < MAX_NOTES) this.#notes.add(head(text, 500));
   }
 
   async #isQuiet(): Promise<boolean> {
@@ -80,27 +85,23 @@ export class Tab {
     }
   }
 
-  /** Ends the script that is running. A timer may start the next, so a navigation asks again and again. */
-  interrupt(): void {
-    this.session.send('Runtime.terminateExecution').catch(() => {});
-  }
-
   /** Bounds a tool's work, and tells the agent what else the page did meanwhile. */
   async use(parent: AbortSignal | undefined, work: (signal: AbortSignal) => Promise<string>): Promise<Outcome> {
-    this.#notes = [];
+    this.#notes.clear();
     try {
       const output = await within(this.timeoutMs, 'The call', parent, work);
-      return { ok: true, output: [...this.#notes, output].join('\n') };
+      return succeeded([...this.#notes, output].join('\n'));
     } catch (error) {
       throwIfAborted(parent);
       if (!this.page.context().browser()?.isConnected() || this.page.isClosed()) {
-        throw new SeadError('closed', 'The sandbox is closed.', { cause: error });
+        throw new SeadError('closed', 'The sandbox is closed, or its page has crashed.', { cause: error });
       }
       if (error instanceof ToolFault) return failed(error.failure, error.message);
       const isLate = error instanceof SeadError || (error instanceof Error && error.name === 'TimeoutError');
       if (!isLate) return failed('error', reasonOf(error));
-      this.interrupt();
-      return failed('timeout', `The page did not finish within ${this.timeoutMs} ms.`);
+      const wasHung = await leaveIfHung(this.page, this.session, this.timeoutMs, parent);
+      const remedy = wasHung ? ' It had stopped answering, and was closed. Navigate to open it again.' : '';
+      return failed('timeout', `The page did not finish in time.${remedy}`);
     }
   }
 }
