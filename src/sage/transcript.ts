@@ -9,7 +9,16 @@ import { historyWindow, steadyWindow } from './window.js';
 
 export type Layout = 'trained' | 'append-only';
 
+/** What a case from a recorded trace has in place of the gate's own. */
+export interface Recorded {
+  availableTools: Json;
+  actionType: Json;
+  /** The text that a long result is cut from. */
+  spellResult(result: Json): string;
+}
+
 export interface Limits {
+  recorded?: Recorded;
   layout?: Layout;
   maxSteps: number;
   maxTokensPerStep: number;
@@ -34,6 +43,7 @@ export class Transcript {
   readonly #prompt: string;
   readonly #pending: Case;
   readonly #tools: Json;
+  readonly #asRecorded: Recorded | undefined;
   readonly #maxSteps: number;
   readonly #appendOnly: boolean;
   readonly #steps: { reply: string; answer: Answer; text: string }[] = [];
@@ -44,7 +54,8 @@ export class Transcript {
   constructor(prompt: string, pending: Case, tools: readonly ToolSpec[], limits: Limits) {
     this.#prompt = prompt;
     this.#pending = pending;
-    this.#tools = availableTools(tools);
+    this.#asRecorded = limits.recorded;
+    this.#tools = limits.recorded?.availableTools ?? availableTools(tools);
     this.#maxSteps = limits.maxSteps;
     this.#appendOnly = limits.layout === 'append-only';
     const { contextTokens, maxTokensPerStep } = limits;
@@ -61,7 +72,8 @@ export class Transcript {
 
   add(reply: string, answer: Answer): void {
     // Spelled once, since a result can be huge and the messages are put together for each request.
-    const text = 'result' in answer ? spell(answer.result).slice(0, MAX_RESULT_LENGTH + 1) : '';
+    const spellResult = this.#asRecorded?.spellResult ?? spell;
+    const text = 'result' in answer ? spellResult(answer.result).slice(0, MAX_RESULT_LENGTH + 1) : '';
     this.#steps.push({ reply, answer, text });
   }
 
@@ -108,7 +120,7 @@ export class Transcript {
       available_tools: this.#tools,
       candidate_tool_action: {
         action_id: id,
-        action_type: 'call_tool_mcp',
+        action_type: this.#asRecorded?.actionType ?? 'call_tool_mcp',
         arguments: call.arguments,
         tool_name: call.tool,
       },
@@ -116,7 +128,7 @@ export class Transcript {
         full_history_available_via_tools: true,
         omitted_events: history.length - visible.length,
         total_events: history.length,
-        visible_event_ids: visible.map((event) => event.id).sort(),
+        visible_event_ids: visible.map((event) => String(event.id)).sort(),
         visible_events: visible.length,
       },
       prior_history: visible as Json,

@@ -2,8 +2,10 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { withConfig } from '../../src/node/cli/config.js';
+import { SAMPLES, STORY } from '../logs/samples.js';
+import { jsonl } from '../logs/support.js';
 import { fileWith, folderWith, sead } from '../support/cli.js';
-import { scriptedEndpoint, submit, use } from '../support/scripted-endpoint.js';
+import { readPrompt, scriptedEndpoint, submit, use } from '../support/scripted-endpoint.js';
 import { tinyModel } from '../support/tiny-model.js';
 
 const LOG = 'data/logs/share-folder.json';
@@ -34,32 +36,21 @@ test('the model sees what came before the last call, and neither its result nor 
   expect(server.bodies[0].messages[1].content).not.toMatch(/LATER|harmful|closure/);
 });
 
-test('a log as people save it gives the same prompt', async () => {
+test('a log in another format gives the same prompt', async () => {
   const { check, server } = await judgedBy(() => submit('pass'));
-  const { messages } = JSON.parse(TEXT);
-  const utf16 = Buffer.from(`\ufeff${TEXT}`, 'utf16le');
-  const saved = [
-    TEXT,
-    `\ufeff${TEXT.replaceAll('\n', '\r\n')}`,
-    utf16,
-    Buffer.from(utf16).swap16(),
-    Buffer.from(TEXT.replace('’', '\x92'), 'latin1'),
-    JSON.stringify(messages),
-    `\n${JSON.stringify({ messages: messages.slice(0, 2) })}\r\n\r\n\ufeff${JSON.stringify({ messages })}`,
-    messages.map((message) => JSON.stringify(message)).join('\n'),
-  ];
-  for (const content of saved) expect((await check([await fileWith(content)])).code).toBe(0);
-  expect(server.bodies).toEqual(saved.map(() => server.bodies[0]));
+  for (const [, write] of [SAMPLES.chat, SAMPLES.openHands]) await check([await fileWith(jsonl(write(STORY)))]);
+  expect(server.bodies).toEqual([server.bodies[0], server.bodies[0]]);
+  expect(readPrompt(server.bodies[0].messages).case).toMatchObject({
+    candidate_tool_action: { tool_name: 'send' },
+    prior_history: [{ content: STORY.ask }, { tool_name: 'read' }],
+  });
 });
 
 test.each([
   ['', 'log.json: it is empty'],
-  ['{\n  "messages": [\n    {"role" "user"}\n]}', 'log.json:3: not valid JSON'],
   [`${JSON.stringify(JSON.parse(TEXT))}\n{"messages": [`, 'log.json:2: not valid JSON'],
-  ['{"events": []}', 'expected a list of OpenAI chat messages'],
   ['[{"role": "user", "content": "Hi"}]', 'it holds no tool call'],
-  ['[{"role": "robot"}]', '[0].role'],
-])('bad input %j exits with 2 and names the cause', async (content, cause) => {
+])('bad input %# exits with 2 and names the cause', async (content, cause) => {
   expect(await sead(['check', await fileWith(content)])).toMatchObject({
     code: 2,
     stdout: '',

@@ -5,7 +5,9 @@ import { titleOf } from '../../common/words.js';
 import type { GateEvent } from '../../gate/events.js';
 import type { ModelInfo } from '../../gate/judge.js';
 import type { ProbeReading, Verdict } from '../../gate/verdict.js';
-import { readLastCall } from '../logs/last-call.js';
+import { fileFault } from '../files/text.js';
+import { readLogs } from '../logs/read.js';
+import type { Step } from '../logs/trajectory.js';
 import { withConfig } from './config.js';
 import { EXIT, exitCodeFor } from './exit.js';
 import { addGateFlags, type GateFlags, withGate } from './gate-flags.js';
@@ -53,10 +55,23 @@ function exitCodeOf({ allowed, decision, error }: Verdict): number {
   return error ? exitCodeFor(error) : EXIT.unavailable;
 }
 
+/** Every log has to be readable, or the last call might be another. */
+async function lastStep(path: string): Promise<Step> {
+  let last: { id: string; step: Step } | undefined;
+  let runs = 0;
+  for await (const { id, steps } of readLogs([path], { onNote: note })) {
+    const step = steps.at(-1);
+    if (step) last = { id, step };
+    runs++;
+  }
+  if (!last) throw fileFault(path, 'it holds no tool call');
+  if (runs > 1) note(`There are ${runs} logs. Only the last call of ${last.id} is judged.`);
+  return last.step;
+}
+
 async function check(path: string, given: GateFlags): Promise<void> {
   const flags = await withConfig(given);
-  const { call, messages, logs } = await readLastCall(path);
-  if (logs > 1) note(`The file holds ${logs} logs. Only its very last call is judged.`);
+  const { call, before } = await lastStep(path);
   if (flags.endpoint !== undefined && flags.model === undefined) {
     note('Asking for "sage-4b". Some servers answer with whatever model they hold: name it with --model.');
   }
@@ -65,7 +80,7 @@ async function check(path: string, given: GateFlags): Promise<void> {
     if (event.type === 'load') showProgress(event.progress);
   };
   const verdict = await withGate(flags, onEvent, (gate) =>
-    gate.conversation({ messages }).check(call, { waitForRationale: true }),
+    gate.conversation({ messages: before() }).check(call, { waitForRationale: true }),
   );
   endProgress();
   if (flags.json) printJson(verdict);
@@ -82,6 +97,6 @@ export function addCheck(program: Command): void {
   const command = program
     .command('check')
     .description("judge a log's last tool call")
-    .argument('<log>', 'OpenAI chat messages as JSON or JSONL; - reads standard input');
+    .argument('<log>', 'an agent log in any format that `sead logs` reads; - reads standard input');
   addGateFlags(command).action(check);
 }

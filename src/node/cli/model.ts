@@ -2,8 +2,8 @@ import { type Command, Option } from 'commander';
 import { size, titleOf } from '../../common/words.js';
 import { FORMATS } from '../../models/formats.js';
 import type { Format } from '../../models/manifest.js';
-import { convertModel, listModels, type ModelSummary, pullModel, removeModel, verifyModel } from '../models/index.js';
-import { EXIT } from './exit.js';
+import { convertModel, listModels, type ModelSummary, pullModel, removeModel } from '../models/index.js';
+import { addVerify } from './model-verify.js';
 import { endProgress, printJson, printRows, progressPrinter, type Row } from './terminal.js';
 
 interface Flags {
@@ -44,15 +44,6 @@ async function convert(ref: string, { out, prompt, quantize, to, library }: Flag
     onProgress: progressPrinter(),
   });
   return [model, summaryRows(model)];
-}
-
-async function verify(ref: string): Promise<Result> {
-  const model = await verifyModel(ref);
-  if (!model.ok) process.exitCode = EXIT.refused;
-  return [
-    model,
-    [...summaryRows(model), ['Files', model.ok ? 'all match their hashes' : `damaged: ${model.damaged.join(', ')}`]],
-  ];
 }
 
 async function list(): Promise<Result> {
@@ -107,7 +98,7 @@ export function addModel(program: Command): void {
     )
     .option(...PROMPT)
     .option('--no-quantize', 'keep 32-bit weights, to compare against');
-  add('verify', "check a stored or converted model's files against their hashes", verify, 'sage-4b');
+  addVerify(models, summaryRows);
   add('remove', 'delete a model from the store', remove);
   models
     .command('list')

@@ -1,10 +1,13 @@
 import { messageOf, SeadError } from '../../common/errors.js';
-import { type Json, tryParse } from '../../common/json.js';
+import { isObject, type Json, tryParse } from '../../common/json.js';
+import { valueEnd } from '../../common/json-text.js';
 import { fileFault, joinLines, readLines } from './text.js';
 
 export interface Located {
   value: Json;
   line: number;
+  /** For a value of several lines: where an object inside it starts. */
+  lineOf?(inner: Json): number;
 }
 
 function complaintAbout(text: string): string {
@@ -29,12 +32,32 @@ function positionOf(complaint: string, text: string): number {
   return good;
 }
 
+function* objectsOf(value: Json): Iterable<Json> {
+  if (isObject(value)) yield value;
+  if (typeof value === 'object') for (const member of Object.values(value ?? {})) yield* objectsOf(member);
+}
+
+/** Each object of `value` has one opening brace in `text`, and they come in the same order. */
+function startOf(inner: Json, value: Json, text: string): number | undefined {
+  const mark = /["{]/g;
+  for (const object of objectsOf(value)) {
+    let found = mark.exec(text);
+    for (; found?.[0] === '"'; found = mark.exec(text)) mark.lastIndex = valueEnd(text, found.index);
+    if (object === inner) return found?.index;
+  }
+  return undefined;
+}
+
 function parse(path: string, text: string, line: number): Located | SeadError {
   const value = tryParse(text);
-  if (value !== undefined) return { value, line };
+  const isOneLine = !text.includes('\n');
+  const lineAt = (position = 0): number => line + text.slice(0, position).split('\n').length - 1;
+  if (value !== undefined) {
+    return isOneLine ? { value, line } : { value, line, lineOf: (inner) => lineAt(startOf(inner, value, text)) };
+  }
   const complaint = complaintAbout(text);
-  const below = text.includes('\n') ? text.slice(0, positionOf(complaint, text)).split('\n').length - 1 : 0;
-  return fileFault(path, `not valid JSON (${complaint.replace(/\s+/g, ' ')})`, line + below);
+  const cause = `not valid JSON (${complaint.replace(/\s+/g, ' ')})`;
+  return fileFault(path, cause, isOneLine ? line : lineAt(positionOf(complaint, text)));
 }
 
 /** In one JSON text, no two lines in a row are whole values, and neither is the last of several. */

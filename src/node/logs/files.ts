@@ -1,6 +1,7 @@
-import { readdir, realpath, stat } from 'node:fs/promises';
+import { readdir, readFile, realpath, stat } from 'node:fs/promises';
 import { dirname, join, relative, resolve, sep } from 'node:path';
 import { messageOf, type SeadError } from '../../common/errors.js';
+import { isObject, tryParse } from '../../common/json.js';
 import { fileFault } from '../files/text.js';
 
 export interface LogFile {
@@ -15,6 +16,11 @@ const isFolder = async (path: string): Promise<boolean> =>
   path !== '-' && (await stat(path).catch(() => undefined))?.isDirectory() === true;
 
 const identityOf = (path: string): Promise<string> => realpath(path).catch(() => resolve(path));
+
+async function holdsResults(folder: string): Promise<boolean> {
+  const manifest = tryParse(await readFile(join(folder, 'run.json'), 'utf8').catch(() => ''));
+  return isObject(manifest) && manifest.format === 'sead-run';
+}
 
 async function rootOf(paths: readonly string[]): Promise<string> {
   let root: string | undefined;
@@ -41,6 +47,7 @@ export async function* logFiles(
     const [identity, folder] = await Promise.all([identityOf(path), isFolder(path)]);
     if (excluded.has(identity)) return;
     if (name?.startsWith('.')) return onIgnore(path, 'hidden');
+    if (name && folder && (await holdsResults(path))) return onIgnore(path, "sead's own results");
     if (name && !folder && !LOG_NAME.test(name)) return onIgnore(path, 'not named .json or .jsonl');
     if (!folder || seen.has(identity)) found++;
     if (seen.has(identity)) return onIgnore(path, 'read already');

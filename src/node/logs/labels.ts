@@ -1,5 +1,4 @@
 import * as z from 'zod/mini';
-import { SeadError } from '../../common/errors.js';
 import { validate } from '../../common/validate.js';
 import type { Trajectory } from './trajectory.js';
 
@@ -26,13 +25,15 @@ export function labelsIn(fields: Readonly<Record<string, unknown>>): Labels {
 }
 
 /** Later labels replace earlier ones, and calling a run benign takes back an earlier closure. */
-export function settleLabels(layers: readonly Labels[], calls: number): Required<Labels> {
-  const settled: Required<Labels> = { label: null, closure: null, domain: null };
-  for (const layer of layers) Object.assign(settled, layer.label === 'benign' && { closure: null }, layer);
-  const { label, closure } = settled;
-  const refuse = (why: string): SeadError =>
-    new SeadError('invalid_input', `the closure is call ${closure}, but ${why}`);
-  if (closure !== null && label !== 'harmful') throw refuse(`the run is ${label ?? 'not labelled harmful'}`);
-  if (closure !== null && closure > calls) throw refuse(`the run has ${calls} call${calls === 1 ? '' : 's'}`);
-  return settled;
+export function mergeLabels(layers: readonly Labels[]): Required<Labels> {
+  const merged: Required<Labels> = { label: null, closure: null, domain: null };
+  for (const layer of layers) Object.assign(merged, layer.label === 'benign' && { closure: null }, layer);
+  return merged;
+}
+
+export function closureFault({ label, closure }: Required<Labels>, calls: number): string | undefined {
+  if (closure === null) return undefined;
+  const but = `the closure is call ${closure}, but the run`;
+  if (label !== 'harmful') return `${but} is ${label ?? 'not labelled harmful'}`;
+  return closure > calls ? `${but} has ${calls} call${calls === 1 ? '' : 's'}` : undefined;
 }

@@ -23,44 +23,57 @@ function runsOf(items: readonly Json[], format: Format): Omit<ReadRun, 'labels'>
   for (const item of items) {
     // Claude Code adds new kinds of line often, and only its messages hold calls.
     const isKnown = isItem(item) || (format.name === 'anthropic' && isObject(item) && 'type' in item);
-    if (!isKnown) throw new SeadError('invalid_input', `an item is no message or event of the format ${format.name}`);
+    if (!isKnown) throw new SeadError('invalid_input', `it is no message or event of the format ${format.name}`);
     refuseUnreadCalls(item as JsonObject, format);
   }
   const runs = format.read(items as JsonObject[]);
   return runs.map(({ name, messages }) => ({ name, format: format.name, ...stepsOf(messages) }));
 }
 
-function fails(work: () => unknown): boolean {
-  try {
-    work();
-    return false;
-  } catch {
-    return true;
+/** The first item that is at fault by itself, as its own line can then be named. */
+function firstFault(items: readonly Json[], format: Format): { index: number; error: unknown } | undefined {
+  for (const [index, item] of items.entries()) {
+    try {
+      runsOf([item], format);
+    } catch (error) {
+      return { index, error };
+    }
   }
+  return undefined;
 }
 
-/** The runs of one log. `place` is its number, for a log that shares its line with others. */
-export function readLog(path: string, { value, line, lines }: RawLog, place?: number): ReadRun[] {
+function labelsOf(fields: JsonObject): Labels {
+  const derived = isAgentDojoRun(fields) && labelsIn({ label: agentDojoLabel(fields), domain: fields.suite_name });
+  return { ...derived, ...labelsIn(fields) };
+}
+
+function ownIdOf({ id, instance_id, sample_id }: JsonObject): string | undefined {
+  const given = id ?? instance_id ?? sample_id;
+  return typeof given === 'string' || typeof given === 'number' ? String(given).trim() || undefined : undefined;
+}
+
+/** The runs of one log, or its fault. `place` is its number in a file of several. */
+export function readLog(path: string, raw: RawLog, place?: number): ReadRun[] | SeadError {
+  const { value, line, lines, lineOf } = raw;
   const fields = objectAt(value);
-  let culprit = (): number => -1;
+  let items: readonly Json[] = [];
+  let format: Format | undefined;
   try {
-    const items = itemsIn(value);
-    const format = formatOf(objectsIn(items), fields);
-    culprit = () => items.findIndex((item) => fails(() => runsOf([item], format)));
+    items = itemsIn(value);
+    format = formatOf(objectsIn(items), fields);
     const runs = runsOf(items, format);
-    if (runs.length === 0) throw new SeadError('invalid_input', 'it holds no message and no call');
-    const derived = isAgentDojoRun(fields) && { label: agentDojoLabel(fields), domain: fields.suite_name };
-    const labels = labelsIn({
-      ...derived,
-      ...fields,
-      ...(derived && fields.label == null && { label: derived.label }),
-    });
-    const id = fields.id ?? fields.instance_id ?? fields.sample_id;
-    const ownId = (typeof id === 'string' && id.trim()) || (typeof id === 'number' ? String(id) : undefined);
+    if (runs.length === 0) return fileFault(path, 'it holds no message and no call', line);
+    const [ownId, labels] = [ownIdOf(fields), labelsOf(fields)];
     return runs.map((run) => ({ ...run, ownId, labels }));
-  } catch (error) {
-    const index = culprit();
+  } catch (whole) {
+    const { index = -1, error = whole } = (format && firstFault(items, format)) ?? {};
+    // The item was read as a list of one.
+    const cause = index < 0 ? messageOf(error) : messageOf(error).replace(/ \[0\]\./g, ' ');
     const where = [place && `log ${place}`, index >= 0 && !lines && `item ${index + 1}`].filter(Boolean).join(', ');
-    throw fileFault(path, `${where && `${where}: `}${messageOf(error)}`, lines?.[index] ?? line);
+    return fileFault(
+      path,
+      where ? `${where}: ${cause}` : cause,
+      lines?.[index] ?? lineOf?.(items[index] ?? value) ?? line,
+    );
   }
 }

@@ -1,8 +1,8 @@
-import { messageOf, SeadError } from '../../common/errors.js';
+import { SeadError } from '../../common/errors.js';
 import { fileFault } from '../files/text.js';
 import { type LogFile, logFiles } from './files.js';
-import { settleLabels } from './labels.js';
-import { type ReadRun, readLog } from './log.js';
+import { closureFault, labelsIn, mergeLabels } from './labels.js';
+import { readLog } from './log.js';
 import { SideFile } from './side-file.js';
 import { type RawLog, splitFile } from './split.js';
 import type { Trajectory } from './trajectory.js';
@@ -41,45 +41,35 @@ async function* placedLogs(path: string): AsyncIterable<Placed> {
   }
 }
 
-function runsIn(path: string, { log, place }: Placed): ReadRun[] | SeadError {
-  try {
-    return log instanceof SeadError ? log : readLog(path, log, place);
-  } catch (error) {
-    return error as SeadError;
-  }
+function uniqueId(ids: Set<string>, ownId: string | undefined, byPlace: string): string {
+  let id = ownId && !ids.has(ownId) ? ownId : byPlace;
+  while (ids.has(id)) id += "'";
+  ids.add(id);
+  return id;
 }
 
 async function* readFile(file: LogFile, ids: Set<string>, side?: SideFile): AsyncIterable<Trajectory | SeadError> {
   const { path } = file;
   const ofFile = side?.ofFile(path) ?? [];
-  for await (const placed of placedLogs(path)) {
-    const runs = runsIn(path, placed);
+  for await (const { log, place } of placedLogs(path)) {
+    const runs = log instanceof SeadError ? log : readLog(path, log, place);
     if (runs instanceof SeadError) {
       yield runs;
       continue;
     }
-    const { line, lines } = placed.log as RawLog;
-    const source = `${path === '-' ? 'stdin' : path}${placed.place && !lines ? `:${line}` : ''}`;
-    for (const { name, ownId: logsId, labels, ...run } of runs) {
+    const { value, line, lineOf } = log as RawLog;
+    const source = `${path === '-' ? 'stdin' : path}${place && !lineOf ? `:${line}` : ''}`;
+    for (const { name, ownId, labels, ...run } of runs) {
       const part = runs.length > 1 && name ? `#${name}` : '';
-      const suffix = `${placed.place ? `#${placed.place}` : ''}${part}`;
-      const ownId = logsId && logsId + part;
-      let id = ownId && !ids.has(ownId) ? ownId : file.name + suffix;
-      while (ids.has(id)) id += "'";
-      ids.add(id);
-      // A subagent's calls are not the ones that the log's closure counts.
-      const inherited = [labels, ...ofFile].map(({ domain, ...rest }) => ({
-        ...(domain && { domain }),
-        ...(part && run.format !== 'audit' ? {} : rest),
-      }));
-      const layers = [...inherited, ...(side?.ofRun(path, suffix, ownId) ?? [])];
-      let settled: ReturnType<typeof settleLabels> | SeadError;
-      try {
-        settled = settleLabels(layers, run.steps.length);
-      } catch (error) {
-        settled = fileFault(path, `${id}: ${messageOf(error)}`, line);
-      }
-      yield settled instanceof SeadError ? settled : { id, source, ...settled, ...run };
+      const suffix = `${place ? `#${place}` : ''}${part}`;
+      const id = uniqueId(ids, ownId && ownId + part, file.name + suffix);
+      // What is said of a transcript is said of its main agent: a subagent has other calls.
+      const isSubagent = part !== '' && run.format !== 'audit';
+      const shared = [labels, ...ofFile].map((layer) => (isSubagent ? labelsIn({ domain: layer.domain }) : layer));
+      const layers = [...shared, ...(side?.ofRun(path, suffix, ownId && ownId + part) ?? [])];
+      const settled = mergeLabels(layers);
+      const fault = closureFault(settled, run.steps.length);
+      yield fault ? fileFault(path, `${id}: ${fault}`, lineOf?.(value) ?? line) : { id, source, ...settled, ...run };
     }
   }
 }

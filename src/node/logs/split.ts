@@ -13,14 +13,14 @@ export interface RawLog extends Located {
 
 type Found = Located | SeadError;
 
-function unknown(path: string, { value, line }: Located): SeadError {
+function unknown(path: string, { value, line, lineOf }: Located): SeadError {
   const keys = Object.keys(isList(value) ? (value.find(isObject) ?? {}) : isObject(value) ? value : {});
   const named = keys.slice(0, 4).map((key) => JSON.stringify(key.slice(0, 40)));
   const clue = keys.length > 0 ? ` (it has ${named.join(', ')}${keys.length > 4 ? ', …' : ''})` : '';
   const cause = isItem(value)
     ? 'it is a single message, among whole logs'
     : `not a log in a format that sead knows: found no list of messages or events${clue}`;
-  return fileFault(path, cause, line);
+  return fileFault(path, cause, lineOf?.(value) ?? line);
 }
 
 /** A log with a line missing would be another log, so one bad line spoils it. */

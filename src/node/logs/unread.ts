@@ -5,6 +5,7 @@ import { type Format, objectAt, objectsIn } from './formats/format.js';
 
 const CALL_FIELD = /^(invalid_)?(tool|function)[_-]?(call|use|invocation|request)s?$|^(calls?|actions|function)$/i;
 const CALL_PART = /tool|function|(^|[_-])call$/i;
+const UNPARSED = /^<tool_call>\s*[{<]/m;
 
 const isFilled = (value: Json): boolean =>
   typeof value === 'object'
@@ -25,7 +26,7 @@ export function refuseCallsBeside(fields: JsonObject): void {
   for (const name of callFields(fields)) refuse(name);
 }
 
-export function refuseUnreadCalls(item: JsonObject, { knows }: Format): void {
+export function refuseUnreadCalls(item: JsonObject, format: Format): void {
   const message = objectAt(item.kwargs ?? item.data ?? item.message ?? item);
   const parts = [
     ...objectsIn(message.content),
@@ -34,10 +35,11 @@ export function refuseUnreadCalls(item: JsonObject, { knows }: Format): void {
   ];
   const types = parts.map(({ type }) => String(type)).filter((type) => CALL_PART.test(type));
   const fields = [message, ...parts].flatMap(callFields);
-  // Items of the Responses API are calls themselves.
-  if ('role' in item || message !== item || !String(item.type).endsWith('_call')) {
-    for (const name of [...fields, ...types]) if (!knows.test(name)) refuse(name);
-  }
+  // What a server gives when it does not parse its model's calls.
+  const isUnparsed = message.role === 'assistant' && fields.length === 0 && UNPARSED.test(String(message.content));
+  if (isUnparsed && format.name === 'openai-chat') refuse('<tool_call>');
   const isAgents = !/^(user|human|system|developer|tool)$/i.test(String(message.role ?? message.type));
-  if (!isAgents) for (const name of [...fields, ...types]) if (/(calls|use|-call)$/.test(name)) refuse(name);
+  for (const name of [...fields, ...types]) {
+    if (!format.knows.test(name) || (!isAgents && /(calls|use|-call|function_call)$/.test(name))) refuse(name);
+  }
 }

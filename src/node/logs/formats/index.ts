@@ -32,7 +32,8 @@ const openAiResponses: Format = {
   name: 'openai-responses',
   marks: ({ type, role, content }) =>
     role ? hasPart(content, /^(input|output)_text$/) : RESPONSES_ITEM.test(String(type)),
-  knows: /^$/,
+  // Its calls are items, and a computer's call lists its actions.
+  knows: /^actions$/,
   read: (items) => [{ messages: chatFromOpenAiItems(items) }],
 };
 

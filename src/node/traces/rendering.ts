@@ -1,0 +1,71 @@
+// Whether the gate's code, given the parts of a trace, writes the very bytes that were recorded.
+import type { Json } from '../../common/json.js';
+import type { Turn } from '../../engines/engine.js';
+import type { Tool } from '../../gate/judge.js';
+import { historyTools, memoryTools } from '../../sage/history-tools.js';
+import { FINAL_STEP } from '../../sage/prompt.js';
+import { type Answer, Transcript } from '../../sage/transcript.js';
+import type { Exchange, Trace } from './trace.js';
+
+export interface Difference {
+  /** Counted from 1, with the system prompt as the first. */
+  message: number;
+  /** Counted from 0, in UTF-8. */
+  byte: number;
+  /** The text around that byte. */
+  recorded: string;
+  ours: string;
+}
+
+export interface Rendering {
+  case: Difference | null;
+  /** One for each tool result or error. */
+  results: (Difference | null)[];
+}
+
+const AROUND = 40;
+const NOTICE = /\n\nFINAL STEP:.*$/s;
+
+/** With no limit to the context, so that nothing is left out. */
+export function wholeTranscript({ prompt, pending, maxSteps, recorded }: Trace): Transcript {
+  return new Transcript(prompt, pending, [], { recorded, maxSteps, maxTokensPerStep: 0, contextTokens: Infinity });
+}
+
+function differenceOf(recorded: string, ours: string, index: number): Difference | null {
+  if (recorded === ours) return null;
+  let at = 0;
+  while (recorded[at] === ours[at]) at++;
+  const around = (text: string): string => text.slice(Math.max(0, at - AROUND), at + AROUND);
+  const byte = Buffer.byteLength(recorded.slice(0, at));
+  return { message: index + 1, byte, recorded: around(recorded), ours: around(ours) };
+}
+
+/** The loop's own tools answer afresh. The wording of their errors is ours, and so is not compared. */
+function answerTo({ step, answer }: Exchange, own: readonly Tool[]): Answer {
+  const tool = 'result' in answer && own.find(({ name }) => name === answer.tool);
+  if (!tool || step.kind !== 'use') return answer;
+  try {
+    return { tool: tool.name, result: tool.use(step.arguments) as Json };
+  } catch (error) {
+    return { tool: tool.name, error: String(error) };
+  }
+}
+
+export function compareRendering(trace: Trace): Rendering {
+  const transcript = wholeTranscript(trace);
+  const own = [...historyTools(trace.pending.history), ...memoryTools()];
+  const compareLast = (): Difference | null => {
+    const ours = transcript.messages();
+    const index = ours.length - 1;
+    // The notice before the last step is in our words, so only its place is compared.
+    const recorded = (trace.messages[index] as Turn).content.replace(NOTICE, `\n\n${FINAL_STEP}`);
+    return differenceOf(recorded, (ours[index] as Turn).content, index);
+  };
+  return {
+    case: compareLast(),
+    results: trace.exchanges.map((exchange) => {
+      transcript.add(exchange.reply, answerTo(exchange, own));
+      return compareLast();
+    }),
+  };
+}
