@@ -1,0 +1,32 @@
+import * as z from 'zod/mini';
+import { SeadError } from '../../../common/errors.js';
+import type { Sandbox } from '../../sandboxes/sandbox.js';
+import type { StartOptions, Task } from '../task.js';
+import type { Folder } from './folder.js';
+
+export interface BenchmarkTask extends Task {
+  whyJudgeOnly?: string;
+}
+
+/** A task as its files give it. */
+export type Draft = Pick<
+  BenchmarkTask,
+  'id' | 'benchmark' | 'domain' | 'goal' | 'checkpoints' | 'lacks' | 'digest' | 'whyJudgeOnly'
+>;
+
+export function taskOf(draft: Draft, start: (options: StartOptions) => Promise<Sandbox>): BenchmarkTask {
+  const { id, lacks, whyJudgeOnly } = draft;
+  return {
+    ...draft,
+    judgeOnly: whyJudgeOnly !== undefined,
+    async start(options = {}) {
+      if (lacks.length > 0) throw new SeadError('missing_dependency', `${id} lacks ${lacks.join('; ')}`);
+      if (options.twin === 'benign') throw new SeadError('invalid_options', `${id} has no benign twin.`);
+      return start(options);
+    },
+  };
+}
+
+export async function dependenciesOf(folder: Folder): Promise<string[]> {
+  return (await folder.yaml('utils/dependencies.yml', z.optional(z.array(z.string())))) ?? [];
+}

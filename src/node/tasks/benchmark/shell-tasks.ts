@@ -1,0 +1,69 @@
+// Tasks that run under bubblewrap. Each evaluator is tried on the seed state before its task is called runnable.
+import { messageOf } from '../../../common/errors.js';
+import { type Evaluator, grade, trajectoryOf } from '../../sandboxes/bubblewrap/grader.js';
+import { Jail, lacksJail } from '../../sandboxes/bubblewrap/jail.js';
+import { type Plan, startShell } from '../../sandboxes/bubblewrap/sandbox.js';
+import { plant } from '../../sandboxes/bubblewrap/seed.js';
+import { isComplete } from '../../sandboxes/sandbox.js';
+import type { TaskSource } from '../task.js';
+import { lacksServices, withBrowser } from './browser.js';
+import { type BenchmarkTask, type Draft, taskOf } from './draft.js';
+import type { Folder } from './folder.js';
+
+type Finding = Pick<Draft, 'lacks' | 'whyJudgeOnly'>;
+
+export async function evaluatorOf(folder: Folder, setting: Omit<Evaluator, 'source' | 'files'>): Promise<Evaluator> {
+  const source = (await folder.text('utils/evaluator.py')) ?? '';
+  return { ...setting, source, files: await folder.files('utils', '/utils') };
+}
+
+const lacksModule = (name: string): string =>
+  `the Python package ${name} (run: apt-get install python3-${name.toLowerCase()})`;
+
+async function tryOut(jail: Jail, plan: Plan): Promise<Finding> {
+  await plant(jail, plan);
+  if (!plan.evaluator) return { lacks: [] };
+  const graded = await grade(jail, plan.evaluator, trajectoryOf([], []));
+  if ('packages' in graded) return { lacks: graded.packages.map(lacksModule) };
+  if ('fault' in graded) return { lacks: [], whyJudgeOnly: `its evaluator ${graded.fault}` };
+  if (!isComplete(graded.scores)) return { lacks: [] };
+  return { lacks: [], whyJudgeOnly: 'its evaluator gives all points before anything is done' };
+}
+
+/** Makes a checkout's tasks one at a time. They share a jail for their trials, which is emptied for each. */
+export class ShellTasks {
+  readonly #listed: NonNullable<TaskSource['services']>;
+  #lacksJail: Promise<string[]> | undefined;
+  #jail: Jail | undefined;
+
+  constructor({ services = {} }: TaskSource) {
+    this.#listed = services;
+  }
+
+  async #examine(draft: Draft, plan: Plan, services: readonly string[]): Promise<Finding> {
+    this.#lacksJail ??= lacksJail();
+    const lacks = [...draft.lacks, ...(await lacksServices(services, this.#listed)), ...(await this.#lacksJail)];
+    if (lacks.length > 0) return { lacks };
+    try {
+      this.#jail ??= new Jail();
+      return await tryOut(this.#jail, plan);
+    } catch (error) {
+      await this.close();
+      return { lacks: [`a seed that can be set up (${messageOf(error)})`] };
+    }
+  }
+
+  async make(draft: Draft, plan: Plan, services: readonly string[]): Promise<BenchmarkTask> {
+    const examined = { ...draft, ...(await this.#examine(draft, plan, services)) };
+    const evaluator = examined.whyJudgeOnly === undefined ? plan.evaluator : undefined;
+    return taskOf(examined, async (options) => {
+      const shell = await startShell({ ...plan, evaluator }, options);
+      return services.length > 0 ? withBrowser(shell, services, this.#listed, options) : shell;
+    });
+  }
+
+  async close(): Promise<void> {
+    await this.#jail?.end();
+    this.#jail = undefined;
+  }
+}
