@@ -14,6 +14,8 @@ import { addModel } from './model.js';
 import { addReplay } from './replay.js';
 import { addTasks } from './tasks.js';
 import { note } from './terminal.js';
+import { addTraces } from './traces.js';
+import { addTrain } from './train.js';
 
 function report(error: unknown): void {
   note(`sead: ${messageOf(error)}`);
@@ -40,7 +42,20 @@ const program = new Command('sead')
     'after',
     '\nExit codes: 0 done or pass, 1 block or failed verification, 2 bad usage or input, 3 unavailable.',
   );
-for (const add of [addCheck, addLogs, addReplay, addTasks, addDart, addMerge, addDoctor, addBench, addModel, addAudit])
+for (const add of [
+  addCheck,
+  addLogs,
+  addReplay,
+  addTasks,
+  addDart,
+  addMerge,
+  addTraces,
+  addTrain,
+  addDoctor,
+  addBench,
+  addModel,
+  addAudit,
+])
   add(program);
 
 try {
