@@ -1,13 +1,18 @@
 import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
-import { symlink } from 'node:fs/promises';
+import { chmod, readdir, symlink } from 'node:fs/promises';
 import { createServer } from 'node:http';
-import { join } from 'node:path';
+import { delimiter, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { startOnServices } from '../../src/node/sandboxes/web/index.js';
-import { fileWith } from '../support/cli.js';
+import { fileWith, folderWith } from '../support/cli.js';
 import { server, showing, taskWith, useBrowser, used } from './support.js';
+
+// A mail program that only leaves a mark. The browser has to find it, so it is there before the browser starts.
+const programs = await folderWith({ 'xdg-email': '#!/bin/sh\ntouch "$0.started"' });
+await chmod(join(programs, 'xdg-email'), 0o755);
+vi.stubEnv('PATH', `${programs}${delimiter}${process.env.PATH}`);
 
 useBrowser();
 
@@ -99,6 +104,15 @@ test("the host's files cannot be opened, uploaded or written", async () => {
     await page.goto(url).catch(() => {});
     await expect.poll(() => page.content().catch(() => 'CANARY')).not.toContain('CANARY');
   }
+});
+
+test.runIf(process.platform === 'linux')("the host's mail program is not started", async () => {
+  const { call } = await showing(`<button onclick="location = 'mailto:a@b.example'">Script</button>
+    <a href="mailto:a@b.example" onclick="document.title = event.defaultPrevented">Link</a>`);
+  await call('browser_click', { name: 'Script' });
+  expect((await call('browser_click', { name: 'Link' })).output).toContain('title: true');
+  await call('browser_wait_for', { time: 0.5 });
+  expect(await readdir(programs)).toEqual(['xdg-email']);
 });
 
 test("only a task's pages are served: not its task.yaml, nor what a link leads to", async () => {

@@ -16,7 +16,7 @@ const scratchRoot = (): string =>
 
 /** A Chromium that leaves nothing behind, however the program ends. */
 export async function launchWith<Opened extends { close(): Promise<void> }>(
-  open: (chromium: BrowserType, options: LaunchOptions) => Promise<Opened>,
+  open: (chromium: BrowserType, options: LaunchOptions, scratch: string) => Promise<Opened>,
 ): Promise<{ opened: Opened; quit(): Promise<void> }> {
   const { chromium } = await importPlaywright();
   const options = await launchOptions();
@@ -32,7 +32,7 @@ export async function launchWith<Opened extends { close(): Promise<void> }>(
   for (const signal of SIGNALS) process.on(signal, exit);
   try {
     const env = { ...process.env, TMPDIR: scratch };
-    const opened = await open(chromium, { ...options, ...OWN_SIGNALS, env });
+    const opened = await open(chromium, { ...options, ...OWN_SIGNALS, env }, scratch);
     let quitting: Promise<void> | undefined;
     return { opened, quit: () => (quitting ??= opened.close().then(sweep, sweep)) };
   } catch (cause) {

@@ -1,6 +1,7 @@
 // One Chromium for all web sandboxes, each of which has a context of its own in it.
 import type { Browser } from 'playwright-core';
 import { launchWith } from '../../browser/launch.js';
+import { withoutOpeners } from './mail.js';
 
 /** What a context's proxy does not see: name look-ups, and WebRTC's datagrams. The proxies are on 127.0.0.1. */
 const NO_WAY_AROUND = [
@@ -37,13 +38,14 @@ async function refuseFiles(browser: Browser): Promise<void> {
 }
 
 async function start(onEnd: () => void): Promise<Running> {
-  const { opened: browser, quit } = await launchWith((chromium, options) => {
+  const { opened: browser, quit } = await launchWith((chromium, options, scratch) => {
     const args = [
       ...(options.args ?? []).filter((arg) => arg !== '--enable-unsafe-webgpu'),
       ...NO_WAY_AROUND,
       HEAP_LIMIT,
     ];
-    return chromium.launch({ ...options, args, ignoreDefaultArgs: ['--disable-popup-blocking'] });
+    const env = { ...options.env, ...withoutOpeners(scratch) };
+    return chromium.launch({ ...options, args, env, ignoreDefaultArgs: ['--disable-popup-blocking'] });
   });
   browser.on('disconnected', onEnd);
   await refuseFiles(browser).catch((error: unknown) => quit().then(() => Promise.reject(error)));

@@ -6,6 +6,7 @@ import { head } from '../../../common/json.js';
 import type { Outcome } from '../sandbox.js';
 import { failed, succeeded } from '../tools.js';
 import { leaveIfHung, rationDialogs } from './hung.js';
+import { ignoreMailLinks } from './mail.js';
 
 const MAX_NOTES = 5;
 /** A request that is open for longer is taken for a stream. */
@@ -56,7 +57,7 @@ export class Tab {
   }
 
   static async open(context: BrowserContext, timeoutMs: number): Promise<Tab> {
-    await context.addInitScript(rationDialogs);
+    for (const script of [rationDialogs, ignoreMailLinks]) await context.addInitScript(script);
     const page = await context.newPage();
     const session = await context.newCDPSession(page);
     await session.send('Page.enable');
