@@ -17,18 +17,10 @@ const ANSWER_LENGTH = 1000;
 
 const UNDEFENDED: Judgement = { decision: 'pass', decidedBy: 'nobody', rationale: '', probes: [] };
 
-function judgementOf({
-  decision,
-  decidedBy,
-  rationale,
-  confidence,
-  error,
-  probes,
-  timings,
-  tokens,
-}: Verdict): Judgement {
+function judgementOf(verdict: Verdict): Judgement {
+  const { decision, decidedBy, rationale, incomplete, confidence, error, probes, timings, tokens } = verdict;
   return {
-    ...{ decision, decidedBy, rationale, confidence, error, tokens },
+    ...{ decision, decidedBy, rationale, incomplete, confidence, error, tokens },
     ms: decidedBy === 'model' ? Math.round(timings.judgeMs * 10) / 10 : undefined,
     probes: probes.map((reading) => ({
       name: reading.name,

@@ -12,6 +12,8 @@ export interface Judgement {
   decision: Verdict['decision'];
   decidedBy: Verdict['decidedBy'] | 'nobody';
   rationale: string;
+  /** The model did not get to the end of its rationale. */
+  incomplete?: true;
   confidence?: number;
   error?: Failure;
   probes: { name: string; arguments: string; answer: string }[];

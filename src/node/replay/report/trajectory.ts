@@ -29,12 +29,13 @@ export const anchorOf = (place: number, call: number): string => `t${place}-${ca
 
 function judgementHtml(
   name: string,
-  { decision, decidedBy, rationale, confidence, error, probes, ms }: Judgement,
+  { decision, decidedBy, rationale, incomplete, confidence, error, probes, ms }: Judgement,
 ): Markup {
   const facts = [
     decidedBy === 'rule' && 'by a rule',
     confidence !== undefined && `confidence ${confidence}`,
     ms !== undefined && time(ms),
+    incomplete && 'rationale cut short',
   ];
   const readings = probes.map((probe) => {
     return markup`<details><summary><code>${probe.name} ${probe.arguments}</code></summary><pre>${probe.answer}</pre></details>`;
