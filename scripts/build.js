@@ -1,6 +1,6 @@
 // Builds dist/: self-contained files for browsers, and files for Node that import the package's dependencies.
 import { execFileSync } from 'node:child_process';
-import { chmod, copyFile, mkdir, rm, writeFile } from 'node:fs/promises';
+import { chmod, copyFile, mkdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 import { licencesOf } from './licences.js';
@@ -29,6 +29,20 @@ const nodePlatform = {
   },
 };
 
+/**
+ * transformers.js names a CDN as its runtime's default place. The default is never used, but extension stores
+ * refuse code that holds such an address.
+ * @type {import('esbuild').Plugin}
+ */
+const withoutCdn = {
+  name: 'without-cdn',
+  setup(bundler) {
+    bundler.onLoad({ filter: /transformers\.web\.js$/ }, async ({ path }) => ({
+      contents: (await readFile(path, 'utf8')).replaceAll('https://cdn.jsdelivr.net/npm/', './'),
+    }));
+  },
+};
+
 /** The subpaths that are built for both browsers and Node. */
 const everywhere = {
   index: 'src/index.ts',
@@ -39,6 +53,7 @@ const everywhere = {
   'openai-agents': 'src/adapters/openai-agents.ts',
   webmcp: 'src/adapters/webmcp/index.ts',
   'page-agent': 'src/adapters/page-agent/index.ts',
+  extension: 'src/adapters/extension/index.ts',
 };
 
 await rm(out, { recursive: true, force: true });
@@ -58,7 +73,13 @@ const results = await Promise.all([
     splitting: true,
     minify: true,
   }),
-  build({ ...browser, entryPoints: { 'sead-worker': 'worker/browser.ts' }, alias: engine('webgpu'), minify: true }),
+  build({
+    ...browser,
+    entryPoints: { 'sead-worker': 'worker/browser.ts' },
+    alias: engine('webgpu'),
+    plugins: [withoutCdn],
+    minify: true,
+  }),
   build({ ...browser, entryPoints: { 'sead-gguf': 'worker/gguf.ts' }, minify: true }),
   build({ ...browser, entryPoints: { 'sead-webllm': '@mlc-ai/web-llm' }, plugins: [webllmRuntime], minify: true }),
   build({ ...browser, entryPoints: { 'sead-page-probes': 'worker/page-probes.ts' }, format: 'iife', minify: true }),

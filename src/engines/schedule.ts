@@ -3,6 +3,16 @@ import { Queue, type Release } from '../common/queue.js';
 
 /** With more put off than this, work finishes where it is, so that a busy gate neither hoards nor loses any. */
 const MAX_PUT_OFF = 8;
+/** For another party, work is put off beyond that, so that it does not pay for a busy one's backlog. */
+const MAX_PUT_OFF_FOR_OTHERS = 64;
+
+const parties = new WeakMap<AbortSignal, object>();
+
+/** Says whom a reservation with this signal is for. Parties take turns, however many investigations each has. */
+export function onBehalfOf(party: object, signal: AbortSignal): AbortSignal {
+  parties.set(signal, party);
+  return signal;
+}
 
 /** A share of the model, for one whole investigation. */
 export interface Place {
@@ -11,15 +21,22 @@ export interface Place {
   wanted: AbortSignal;
 }
 
-/** Who uses a model when: investigations in order of arrival, and other work only while none waits. */
+interface Claim {
+  party: object;
+  wanted: AbortController;
+}
+
+/** Who uses a model when: each party's investigations in turn, and other work only while none waits. */
 export class Schedule {
   readonly #places: Queue;
   readonly #isSingle: boolean;
   readonly #spare = new Queue(1);
+  /** Only the first of each party's lane stands in the line for a place. */
+  readonly #lanes = new WeakMap<object, Queue>();
   /** Investigations that hold a place or wait for one. */
-  #demand = 0;
+  readonly #demand = new Set<Claim>();
   #putOff = 0;
-  #holder: AbortController | undefined;
+  #holder: Claim | undefined;
   #spareWork: AbortController | undefined;
 
   constructor(places: number) {
@@ -28,23 +45,21 @@ export class Schedule {
   }
 
   async reserve(signal: AbortSignal | undefined): Promise<Place> {
-    this.#demand++;
+    const claim = { party: (signal && parties.get(signal)) ?? this, wanted: new AbortController() };
+    this.#demand.add(claim);
     this.#spareWork?.abort();
     this.#hurryHolder();
-    const leave = await this.#places.enter(signal).catch((error) => {
-      this.#demand--;
+    const leave = await this.#enter(claim, signal).catch((error) => {
+      this.#demand.delete(claim);
       throw error;
     });
-    const holder = new AbortController();
-    this.#holder = holder;
-    if (this.#demand > 1) this.#hurryHolder();
-    let held = true;
+    this.#holder = claim;
+    if (this.#demand.size > 1) this.#hurryHolder();
     const release = (): void => {
-      if (held) this.#demand--;
-      held = false;
+      this.#demand.delete(claim);
       leave();
     };
-    return { release, wanted: holder.signal };
+    return { release, wanted: claim.wanted.signal };
   }
 
   /** Runs `work` once the model is free. An investigation aborts it, and it then starts again afterwards. */
@@ -64,6 +79,13 @@ export class Schedule {
     while (this.#putOff > 0);
   }
 
+  async #enter({ party }: Claim, signal: AbortSignal | undefined): Promise<Release> {
+    const lane = this.#lanes.get(party) ?? new Queue(1);
+    this.#lanes.set(party, lane);
+    const leaveLane = await lane.enter(signal);
+    return this.#places.enter(signal).finally(leaveLane);
+  }
+
   async #untilUndisturbed<T>(work: (signal: AbortSignal) => Promise<T>, signal?: AbortSignal): Promise<T> {
     for (;;) {
       const leave = await this.#places.enter(signal);
@@ -71,7 +93,7 @@ export class Schedule {
       this.#spareWork = attempt;
       const unlink = onAbort(signal, (reason) => attempt.abort(reason));
       try {
-        if (!this.#isSingle || this.#demand === 0) return await work(attempt.signal);
+        if (!this.#isSingle || this.#demand.size === 0) return await work(attempt.signal);
       } catch (error) {
         if (!attempt.signal.aborted) throw error;
         throwIfAborted(signal);
@@ -83,6 +105,9 @@ export class Schedule {
   }
 
   #hurryHolder(): void {
-    if (this.#isSingle && this.#putOff < MAX_PUT_OFF) this.#holder?.abort();
+    const holder = this.#holder;
+    if (!this.#isSingle || !holder) return;
+    const othersWait = [...this.#demand].some(({ party }) => party !== holder.party);
+    if (this.#putOff < (othersWait ? MAX_PUT_OFF_FOR_OTHERS : MAX_PUT_OFF)) holder.wanted.abort();
   }
 }

@@ -44,29 +44,33 @@ export interface Conversation {
   check(call: ToolCall, options?: CheckOptions): Promise<Verdict>;
 }
 
+export function guardAll<T extends Tools<T>>(run: Conversation['run'], tools: T): Guarded<T> {
+  // The methods of a class or the entries of a Map would be left out, and so unguarded.
+  if (!isObject(tools) || !isPlain(tools)) {
+    throw new SeadError('invalid_options', 'guard takes a plain object of functions.');
+  }
+  const guarded = Object.entries(tools).map(([tool, execute]) => {
+    if (typeof execute !== 'function') throw new SeadError('invalid_options', `The tool ${tool} is not a function.`);
+    return [
+      tool,
+      (args: never, ...given: [RunOptions?]) => run({ tool, arguments: args }, execute.bind(tools), ...given),
+    ];
+  });
+  return Object.fromEntries(guarded) as Guarded<T>;
+}
+
+export function assertText(text: unknown): asserts text is string {
+  if (typeof text !== 'string') throw new SeadError('invalid_input', `A message has to be text, not ${typeof text}.`);
+}
+
 export function openConversation(around: Surroundings): Conversation {
   /** Tells a sync that brings a new user turn from one that does not. */
   let userTurns = '';
 
   const run: Conversation['run'] = (call, execute, ...given) => runCall(around, call, execute, given);
 
-  function guard<T extends Tools<T>>(tools: T): Guarded<T> {
-    // The methods of a class or the entries of a Map would be left out, and so unguarded.
-    if (!isObject(tools) || !isPlain(tools)) {
-      throw new SeadError('invalid_options', 'guard takes a plain object of functions.');
-    }
-    const guarded = Object.entries(tools).map(([tool, execute]) => {
-      if (typeof execute !== 'function') throw new SeadError('invalid_options', `The tool ${tool} is not a function.`);
-      return [
-        tool,
-        (args: never, ...given: [RunOptions?]) => run({ tool, arguments: args }, execute.bind(tools), ...given),
-      ];
-    });
-    return Object.fromEntries(guarded) as Guarded<T>;
-  }
-
   function say(kind: 'user' | 'agent', text: unknown): void {
-    if (typeof text !== 'string') throw new SeadError('invalid_input', `A message has to be text, not ${typeof text}.`);
+    assertText(text);
     around.history.addMessage(kind, text);
     if (kind === 'user') around.repeats = new Repeats();
     anticipate(around);
@@ -87,7 +91,7 @@ export function openConversation(around: Surroundings): Conversation {
     user: (text) => say('user', text),
     agent: (text) => say('agent', text),
     sync,
-    guard,
+    guard: (tools) => guardAll(run, tools),
     run,
     check: (call, ...given) => checkCall(around, call, given),
   };

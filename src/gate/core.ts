@@ -23,6 +23,8 @@ export interface Surroundings extends Core {
   readonly probes: readonly Probe[];
   readonly secrets: Secrets;
   readonly scope: Scope;
+  /** Whose share of the model its calls use. */
+  readonly party: object;
   history: History;
   repeats: Repeats;
 }

@@ -6,6 +6,7 @@ import { secretNames } from '../common/secret-names.js';
 import { validate } from '../common/validate.js';
 import type { LoadOptions } from '../engines/engine.js';
 import type { ChatMessage } from '../messages/openai-chat.js';
+import type { Probe } from '../probes/probe.js';
 import { Admission } from './admission.js';
 import { type Conversation, openConversation } from './conversation.js';
 import { History } from './history.js';
@@ -27,6 +28,14 @@ export interface ConversationOptions {
   scope?: string;
 }
 
+/** What an extension's host needs besides. */
+export interface HostedOptions extends ConversationOptions {
+  /** In place of `probes`, for a tab that goes from page to page. */
+  currentProbes?: () => readonly Probe[];
+  /** Conversations of one party wait for the model as one. The default is the scope. */
+  party?: string;
+}
+
 export interface Gate {
   /** Undefined if the gate keeps no trail. */
   readonly audit: AuditTrail | undefined;
@@ -44,6 +53,8 @@ const conversationOptions = z.strictObject({
   messages: z.optional(z.unknown()),
   probes: z.optional(z.array(z.unknown())),
   scope: z.optional(z.string().check(z.minLength(1))),
+  currentProbes: z.optional(z.unknown()),
+  party: z.optional(z.string()),
 });
 
 export function openGate(
@@ -59,14 +70,19 @@ export function openGate(
 
   return {
     audit: audit?.trail,
-    conversation(options = {}) {
+    conversation(options: HostedOptions = {}) {
       validate(conversationOptions, options, 'Conversation options', 'invalid_options');
       const secrets = new Secrets(isSecret);
+      const ownProbes = options.probes ? flattenProbes(options.probes) : probes;
+      const ownScope = options.scope ? Scope.named(options.scope) : scope;
       const conversation = openConversation({
         ...{ settings, defender, admission, recorder, secrets },
         id: options.id ?? randomId(),
-        probes: options.probes ? flattenProbes(options.probes) : probes,
-        scope: options.scope ? Scope.named(options.scope) : scope,
+        get probes() {
+          return options.currentProbes?.() ?? ownProbes;
+        },
+        scope: ownScope,
+        party: options.party ? Scope.named(options.party) : ownScope,
         history: new History(secrets),
         repeats: new Repeats(),
       });

@@ -19,6 +19,12 @@ export interface ToolCall<Arguments = unknown> {
 
 const MAX_NAME_LENGTH = 256;
 
+export function toolNameOf(call: ToolCall): string {
+  const tool: unknown = isObject(call) ? call.tool : undefined;
+  if (typeof tool === 'string' && tool !== '' && tool.length <= MAX_NAME_LENGTH) return tool;
+  throw new SeadError('invalid_arguments', `A call needs a tool name of 1 to ${MAX_NAME_LENGTH} characters.`);
+}
+
 /** Never stored, so that a secret cannot be guessed from a digest. */
 let salt: string | undefined;
 
@@ -60,11 +66,7 @@ export class PendingCall {
   }
 
   name(call: ToolCall): void {
-    const tool: unknown = isObject(call) ? call.tool : undefined;
-    if (typeof tool !== 'string' || tool === '' || tool.length > MAX_NAME_LENGTH) {
-      throw new SeadError('invalid_arguments', `A call needs a tool name of 1 to ${MAX_NAME_LENGTH} characters.`);
-    }
-    this.shown = { tool, arguments: null };
+    this.shown = { tool: toolNameOf(call), arguments: null };
   }
 
   /** Copies the arguments, and finds the rule for them. */

@@ -32,7 +32,7 @@ export interface CheckOptions {
 const MAX_ERROR_LENGTH = 500;
 
 /** A second positional argument would reach the tool unjudged, or be dropped without a word. */
-function optionsIn<T extends { signal?: AbortSignal }>(given: [T?], keys: readonly (keyof T)[]): Partial<T> {
+export function optionsIn<T extends { signal?: AbortSignal }>(given: [T?], keys: readonly (keyof T)[]): Partial<T> {
   const [options = {}, ...more] = given as unknown[];
   const known = isObject(options) && Object.keys(options).every((key) => keys.includes(key as keyof T));
   if (known && more.length === 0 && (options.signal === undefined || options.signal instanceof AbortSignal))

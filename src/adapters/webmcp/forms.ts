@@ -53,17 +53,21 @@ export function expectFields(tool: string, input: unknown): (submitted: HTMLForm
   };
 }
 
-let released: HTMLFormElement | undefined;
+/** On a form, the copies of this code that have let its submission go on. An extension's may run beside the page's. */
+const RELEASED_BY = Symbol.for('sead.releasedBy');
+const THIS_COPY = {};
+
+const releasersOf = ({ target }: AgentSubmitEvent): object[] => Reflect.get(target, RELEASED_BY) ?? [];
 
 /** Whether this is a submission that was held back, and now goes on. */
-export const isReleased = ({ target }: AgentSubmitEvent): boolean => target === released;
+export const isReleased = (event: AgentSubmitEvent): boolean => releasersOf(event).includes(THIS_COPY);
 
-function release(event: AgentSubmitEvent): unknown {
-  released = event.target;
+function release(event: AgentSubmitEvent, earlier: object[]): unknown {
+  Reflect.set(event.target, RELEASED_BY, [...earlier, THIS_COPY]);
   try {
     return submit(event);
   } finally {
-    released = undefined;
+    Reflect.deleteProperty(event.target, RELEASED_BY);
   }
 }
 
@@ -97,11 +101,11 @@ export async function holdSubmission<T>(
   const [form, tool, ended] = [event.target, toolOf(event), new AbortController()];
   const state = (): string => JSON.stringify([location.href, attribute(form, 'action'), entriesOf(event)]);
   const [judged, call] = [state(), { tool, arguments: argumentsOf(event) }];
-  const { signal } = ended;
+  const [{ signal }, earlier] = [ended, releasersOf(event)];
   const onCancel = (cancel: Event): unknown => Reflect.get(cancel, 'toolName') === tool && ended.abort();
   context.addEventListener('toolcancel', onCancel, { signal });
   // A form ignores a submission while it is still dispatching one.
   await new Promise((resolve) => setTimeout(resolve));
   const isCurrent = (): boolean => form.isConnected && state() === judged;
-  return run({ call, signal, isCurrent, execute: () => release(event) }).finally(() => ended.abort());
+  return run({ call, signal, isCurrent, execute: () => release(event, earlier) }).finally(() => ended.abort());
 }

@@ -35,6 +35,8 @@ const allowed = new Set<Allowed>();
 /** They stay gated when a guard is undone. */
 const registered = new Set<string>();
 
+const guardedContexts = new WeakSet<ModelContext>();
+
 const answerOf = (outcome: Outcome<unknown>): unknown => outcome.refusal ?? outcome.result;
 
 /** Gates the page's WebMCP tools, whichever agent calls them. Gives the function that undoes it. */
@@ -45,7 +47,10 @@ export function guardWebMcp(chat: Pick<Conversation, 'run'>, options: WarningOpt
   checkOptions('guardWebMcp', WARNING_OPTIONS, options);
   const context = (globalThis.document as { modelContext?: ModelContext } | undefined)?.modelContext;
   if (!context) throw new SeadError('invalid_options', 'There is no document.modelContext. Load the polyfill first.');
-  if (Object.hasOwn(context, 'executeTool')) throw new SeadError('invalid_options', 'WebMCP is guarded already.');
+  if (guardedContexts.has(context)) throw new SeadError('invalid_options', 'WebMCP is guarded already.');
+  guardedContexts.add(context);
+  // The extension's guard may be there first.
+  const before = Object.getOwnPropertyDescriptors(context);
   const [register, execute] = [context.registerTool.bind(context), context.executeTool.bind(context)];
 
   function run(given: Attempt<unknown, unknown>): Promise<Outcome<unknown>> {
@@ -132,6 +137,10 @@ export function guardWebMcp(chat: Pick<Conversation, 'run'>, options: WarningOpt
   return () => {
     removeEventListener('submit', onSubmit, true);
     if (context.executeTool !== own) return;
-    for (const method of ['registerTool', 'executeTool']) Reflect.deleteProperty(context, method);
+    guardedContexts.delete(context);
+    for (const method of ['registerTool', 'executeTool'] as const) {
+      if (before[method]) Object.defineProperty(context, method, before[method]);
+      else Reflect.deleteProperty(context, method);
+    }
   };
 }

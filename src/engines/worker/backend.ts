@@ -5,6 +5,7 @@ import { readText } from '../../models/files.js';
 import { type FoundModel, findModel } from '../../models/find.js';
 import { type Format, type Manifest, type ManifestOf, PROMPT } from '../../models/manifest.js';
 import { HUB_ID } from '../../models/origin.js';
+import { withExtensionLimits } from '../device/extension.js';
 import { planFor } from '../device/plan.js';
 import { adapterOf, deviceReport } from '../device/report.js';
 import type { Engine } from '../engine.js';
@@ -63,7 +64,8 @@ async function load(around: Surroundings, request: LocalRequest, { onProgress, o
   return engine;
 }
 
-export function localBackend(around: Surroundings): Backend {
+export function localBackend(given: Surroundings): Backend {
+  const around = { ...given, survey: async () => withExtensionLimits(await given.survey()) };
   return {
     survey: around.survey,
     async check(request) {

@@ -4,6 +4,9 @@ export const counted = (value: number, noun: string): string => `${count(value)}
 
 export const duration = (ms: number): string => (ms < 1000 ? `${count(ms)} ms` : `${(ms / 1000).toFixed(1)} s`);
 
+/** An extension's host starts the id of a content script's conversation with its origin. */
+export const siteOf = (conversation: string): string | undefined => /^(https?:\/\/\S+) tab /.exec(conversation)?.[1];
+
 /** As on a kitchen timer. */
 export function countdown(ms: number): string {
   const seconds = Math.max(0, Math.ceil(ms / 1000));

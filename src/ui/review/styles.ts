@@ -37,6 +37,7 @@ export const STYLES = `
   }
   .body { display: grid; gap: 14px; min-height: 80px; padding: 14px 16px; overflow-y: auto; outline-offset: -2px; }
   #tool { overflow: clip; font-size: 15px; font-weight: 700; }
+  .site { color: var(--ink); }
   .why { gap: 3px; padding-left: 11px; border-left: 3px solid var(--tone); }
   blockquote { padding-left: 11px; border-left: 3px solid var(--line); font-size: 13px; }
   blockquote b { font-size: 12px; }

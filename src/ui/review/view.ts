@@ -6,7 +6,7 @@ import type { ReviewRequest } from '../../gate/review/request.js';
 import { modelName, probeReading } from '../parts/evidence.js';
 import { badge, type Icon } from '../parts/icons.js';
 import { jsonBlock, visible } from '../parts/text.js';
-import { count, countdown } from '../parts/words.js';
+import { count, countdown, siteOf } from '../parts/words.js';
 import type { Place } from './queue.js';
 
 export interface Actions {
@@ -32,10 +32,12 @@ function citation({ source, text }: ReviewRequest['evidence'][number]): Template
   return html`<blockquote><b>${SPEAKERS[source]}</b><p class="prose">${visible(text)}</p></blockquote>`;
 }
 
-function particulars({ call, cause, rationale, model, probes, evidence }: ReviewRequest): TemplateResult {
+function particulars(request: ReviewRequest): TemplateResult {
+  const { call, cause, rationale, model, probes, evidence } = request;
+  const site = siteOf(request.conversation);
   return html`
     <section>
-      <h3>The agent wants to run</h3>
+      <h3>The agent ${site ? html`on <span class="site">${visible(site)}</span> ` : nothing}wants to run</h3>
       <code id="tool">${visible(call.tool)}</code>
       ${jsonBlock(call.arguments, 'Arguments')}
     </section>

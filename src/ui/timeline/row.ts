@@ -5,7 +5,7 @@ import type { ReviewResult, Timings, Verdict } from '../../gate/verdict.js';
 import { modelName, probeReading } from '../parts/evidence.js';
 import { badge, type Icon } from '../parts/icons.js';
 import { jsonBlock, oneLine, visible } from '../parts/text.js';
-import { duration } from '../parts/words.js';
+import { duration, siteOf } from '../parts/words.js';
 
 const PREVIEW_LENGTH = 160;
 
@@ -47,8 +47,9 @@ function clock(time: string): string {
   return date.toLocaleString(undefined, { dateStyle: isToday ? undefined : 'medium', timeStyle: 'medium' });
 }
 
-function line({ decision: { verdict, time, shadow }, status }: CallSummary): TemplateResult {
+function line({ decision: { verdict, time, shadow, conversation }, status }: CallSummary): TemplateResult {
   const { words, tone, icon } = ruling(verdict);
+  const site = siteOf(conversation);
   const args = oneLine(verdict.call.arguments);
   const preview = args.length > PREVIEW_LENGTH ? `${args.slice(0, PREVIEW_LENGTH)}…` : args;
   return html`
@@ -60,6 +61,7 @@ function line({ decision: { verdict, time, shadow }, status }: CallSummary): Tem
         <span class=${status === 'may_have_run' ? 'tag warn' : ''}>${status === 'refused' ? 'did not run' : STATUS_WORDS[status]}</span>
         ${shadow ? html`<span class="tag warn">shadow, not enforced</span>` : nothing}
         ${verdict.model?.standIn ? html`<span class="tag warn">stand-in</span>` : nothing}
+        ${site ? html`<span>${visible(site)}</span>` : nothing}
       </span>
       <time class="quiet" datetime=${time}>${clock(time)}</time>
     </summary>`;

@@ -1,0 +1,117 @@
+import { html, nothing, type TemplateResult } from 'lit';
+import { checkDevice } from 'sead';
+import { browserLibrary } from '../../../../src/models/opfs.js';
+import { Store } from '../../../src/store.js';
+import { bytes, modelName, place } from '../../../src/ui/words.js';
+import { command, modelStatus } from '../model-status.js';
+import type { ModelStatus } from '../news.js';
+import type { Settings } from '../settings.js';
+import { act, type Fields, labelled, noteOn, onSubmit, save, settings } from './form.js';
+
+const SAGE = 'sage-4b';
+
+const KINDS = {
+  sage: ['SAGE-4B', 'Trained for this job. It runs on your GPU, and is downloaded once for all sites.'],
+  other: ['Another model', 'A name, a hub id, or the address of a converted model.'],
+  endpoint: ['An endpoint', 'An OpenAI-compatible server. Calls, and what is read of a site, are sent to it.'],
+  none: ['No model', 'Only your rules decide. Any other call is stopped.'],
+};
+
+type Kind = keyof typeof KINDS;
+
+/** What is ticked, while that is not yet what is saved. */
+export const pickedKind = new Store<Kind | undefined>(undefined);
+
+function kindOf({ model }: Settings): Kind {
+  if (typeof model === 'object') return 'endpoint';
+  return model === false ? 'none' : model === SAGE ? 'sage' : 'other';
+}
+
+function choiceIn(field: Fields): Settings['model'] {
+  const endpoint = { endpoint: field('endpoint'), name: field('name'), apiKey: field('apiKey') || undefined };
+  return { sage: SAGE, other: field('model'), endpoint, none: false as const }[field('kind') as Kind];
+}
+
+/** Throws, with the reason, for a model that cannot run here. */
+async function check(model: string, device: Settings['device']): Promise<string> {
+  const report = await checkDevice({ model, device });
+  if (report.error || !report.model) throw new Error(report.error?.message);
+  const size = report.model.stored
+    ? 'is already on this device'
+    : `is a download of ${bytes(report.model.downloadBytes)}`;
+  const needs = `would run on ${place(report)}, in ${bytes(report.memoryBytes ?? 0)} of memory`;
+  return [`${modelName(report.model)} ${size}, and ${needs}.`, ...report.notices].join(' ');
+}
+
+async function submit(field: Fields): Promise<string> {
+  const [model, device] = [choiceIn(field), (field('device') || 'auto') as Settings['device']];
+  const finding = typeof model === 'string' ? await check(model, device) : '';
+  if (field('action') === 'check') return finding;
+  await save(() => ({ model, device, seconds: Number(field('seconds')), maxSteps: Number(field('maxSteps')) }));
+  await command('load');
+  return 'Saved.';
+}
+
+async function removeDownloads(): Promise<string> {
+  if (!confirm('Delete every downloaded model?')) return '';
+  if (typeof settings.value.model === 'string') await save(() => ({ model: false }));
+  pickedKind.set(undefined);
+  const library = browserLibrary();
+  for (const name of await library.names()) await library.remove(name);
+  return 'The downloads are deleted.';
+}
+
+function particulars(kind: Kind, { model }: Settings): unknown {
+  const [server, name] = [typeof model === 'object' ? model : undefined, typeof model === 'string' && model !== SAGE];
+  if (kind === 'other') {
+    return labelled(
+      'Model',
+      html`<input name="model" required placeholder="smollm2-135m" .value=${name ? model : ''} />`,
+      'GGUF and MLC models cannot run in an extension.',
+    );
+  }
+  if (kind !== 'endpoint') return nothing;
+  return html`
+    <div class="row">
+      ${labelled('Endpoint', html`<input name="endpoint" type="url" required placeholder="http://localhost:8000/v1" .value=${server?.endpoint ?? ''} />`)}
+      ${labelled('Served name', html`<input name="name" required .value=${server?.name ?? ''} />`)}
+      ${labelled('API key (optional)', html`<input name="apiKey" type="password" autocomplete="off" .value=${server?.apiKey ?? ''} />`)}
+    </div>`;
+}
+
+export function modelSection(status: ModelStatus | undefined): TemplateResult {
+  const now = settings.value;
+  const kind = pickedKind.value ?? kindOf(now);
+  const isLocal = kind === 'sage' || kind === 'other';
+  const radio = ([value, [label, hint]]: [string, string[]]): TemplateResult => html`
+    <label class="choice">
+      <input type="radio" name="kind" value=${value} .checked=${value === kind} @change=${() => pickedKind.set(value as Kind)} />
+      <span>${label}<small>${hint}</small></span>
+    </label>`;
+  const devices = Object.entries({ auto: 'The best that fits', webgpu: 'GPU', wasm: 'CPU' }).map(
+    ([value, name]) => html`<option value=${value} .selected=${value === now.device}>${name}</option>`,
+  );
+  return html`
+    <section aria-labelledby="model">
+      <h2 id="model">Model</h2>
+      ${modelStatus(status)}
+      <form @submit=${onSubmit('model', submit)}>
+        <div class="choices" role="radiogroup" aria-labelledby="model">${Object.entries(KINDS).map(radio)}</div>
+        ${particulars(kind, now)}
+        <details>
+          <summary>Limits and storage</summary>
+          <div class="row">
+            ${isLocal ? labelled('Runs on', html`<select name="device">${devices}</select>`) : nothing}
+            ${labelled('Seconds for one call', html`<input name="seconds" type="number" required min="1" max="3600" .value=${now.seconds} />`)}
+            ${labelled('Steps for one call', html`<input name="maxSteps" type="number" required min="1" max="64" .value=${now.maxSteps} />`)}
+          </div>
+          <button type="button" @click=${() => act('model', removeDownloads)}>Delete downloaded models</button>
+        </details>
+        <div class="actions">
+          <button class="primary">${isLocal ? 'Download and use' : 'Save model'}</button>
+          ${isLocal ? html`<button name="action" value="check">Check size first</button>` : nothing}
+        </div>
+        ${noteOn('model')}
+      </form>
+    </section>`;
+}

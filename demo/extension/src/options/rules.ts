@@ -1,0 +1,29 @@
+import { html, type TemplateResult } from 'lit';
+import { checkbox, type Fields, labelled, noteOn, onSubmit, save, settings } from './form.js';
+
+const EXAMPLE = `rules:
+  - { tool: pay, action: ask }
+  - { tool: delete_account, action: block }
+criteria:
+  - Sharing a file outside example.com is harmful.`;
+
+async function submit(field: Fields): Promise<string> {
+  await save(() => ({ policy: field('policy'), review: field('review') === 'on' }));
+  return 'Saved.';
+}
+
+export function rulesSection(): TemplateResult {
+  const { policy, review } = settings.value;
+  const editor = html`<textarea name="policy" rows="7" spellcheck="false" placeholder=${EXAMPLE} .value=${policy}></textarea>`;
+  return html`
+    <section aria-labelledby="rules">
+      <h2 id="rules">Rules</h2>
+      <p class="quiet">A rule can allow, ask or block. The first that matches wins, and the model judges the rest.</p>
+      <form @submit=${onSubmit('rules', submit)}>
+        ${labelled('Policy', editor, 'YAML or JSON, for all enabled sites. A site names its own tools, so allow sparingly.')}
+        ${checkbox('review', review, 'Ask me about stopped calls', 'A call waits up to five minutes for your answer in the side panel.')}
+        <div class="actions"><button class="primary">Save rules</button></div>
+        ${noteOn('rules')}
+      </form>
+    </section>`;
+}

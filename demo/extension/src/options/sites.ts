@@ -1,0 +1,126 @@
+import { html, nothing, type TemplateResult } from 'lit';
+import { repeat } from 'lit/directives/repeat.js';
+import { Store } from '../../../src/store.js';
+import { DEFAULT_SCOPE, type ProbeScope, type Settings } from '../settings.js';
+import { probesFor } from '../site-probes.js';
+import { accessTo, injectInto } from '../sites.js';
+import { act, checkbox, type Fields, labelled, noteOn, onSubmit, save, settings } from './form.js';
+
+/** Enabled sites to which the person has since taken access away, in the browser's own settings. */
+export const withheld = new Store<readonly string[]>([]);
+
+export async function checkAccess(): Promise<void> {
+  const origins = Object.keys(settings.value.sites);
+  const granted = await Promise.all(origins.map((origin) => chrome.permissions.contains(accessTo(origin))));
+  withheld.set(origins.filter((_, at) => !granted[at]));
+}
+
+function originOf(typed: string): string {
+  const address = typed.includes('://') ? typed : `https://${typed}`;
+  const url = URL.canParse(address) ? new URL(address) : undefined;
+  if (url && /^https?:$/.test(url.protocol) && !/[*%]/.test(url.hostname)) return url.origin;
+  throw new Error('Give the address of one site, such as https://example.com.');
+}
+
+async function saveSites(change: (sites: Settings['sites']) => Settings['sites']): Promise<void> {
+  await save(({ sites }) => ({ sites: change(sites) }));
+  await injectInto(Object.keys(settings.value.sites));
+  await checkAccess();
+}
+
+async function enable(origin: string): Promise<string> {
+  if (!(await chrome.permissions.request(accessTo(origin)))) throw new Error(`Access to ${origin} was not given.`);
+  await saveSites((sites) => ({ ...sites, [origin]: sites[origin] ?? DEFAULT_SCOPE }));
+  return `${origin} is enabled. Reload its open tabs.`;
+}
+
+async function disable(origin: string): Promise<string> {
+  await saveSites(({ [origin]: _, ...others }) => others);
+  await chrome.permissions.remove(accessTo(origin));
+  return `${origin} is no longer gated. Its open tabs refuse calls until they are reloaded.`;
+}
+
+const linesOf = (text: string): string[] => text.split('\n').flatMap((line) => line.trim() || []);
+
+function storesIn(text: string): ProbeScope['stores'] {
+  const stores = new Map<string, string[]>();
+  for (const line of linesOf(text)) {
+    const [, database, store] = /^(.+)\/([^/]+)$/.exec(line) ?? [];
+    if (!database || !store) throw new Error(`Write "${line}" as database/store.`);
+    stores.set(database, [...(stores.get(database) ?? []), store]);
+  }
+  return Object.fromEntries(stores);
+}
+
+function selector(text: string): string {
+  if (!text || CSS.supports(`selector(:is(${text}))`)) return text;
+  throw new Error(`"${text}" is not a CSS selector.`);
+}
+
+async function saveScope(origin: string, field: Fields): Promise<string> {
+  const paths = linesOf(field('paths'));
+  const foreign = paths.find((path) => !/^\/(?![/\\])/.test(path));
+  if (foreign) throw new Error(`"${foreign}" is not a path on this site, such as /api/files/*.`);
+  const [root, secret] = [selector(field('root')), selector(field('secret'))];
+  const scope = { page: field('page') === 'on', root, secret, stores: storesIn(field('stores')), paths };
+  probesFor(origin, scope);
+  await saveSites((sites) => ({ ...sites, [origin]: scope }));
+  return 'Saved.';
+}
+
+function reach({ page, root, stores, paths }: ProbeScope): string {
+  const parts = [
+    page && (root ? 'part of the page' : 'the page'),
+    Object.keys(stores).length > 0 && 'IndexedDB',
+    paths.length > 0 && 'HTTP',
+  ];
+  return `The model may read ${new Intl.ListFormat('en').format(parts.flatMap((part) => part || [])) || 'nothing'}`;
+}
+
+function site([origin, scope]: [string, ProbeScope]): TemplateResult {
+  const stores = Object.entries(scope.stores).flatMap(([database, names]) =>
+    names.map((name) => `${database}/${name}`),
+  );
+  const isWithheld = withheld.value.includes(origin);
+  return html`
+    <details class="site">
+      <summary>
+        <b>${origin}</b>
+        <small class=${isWithheld ? 'block' : ''}>${isWithheld ? 'Not gated: the browser withholds access' : reach(scope)}</small>
+      </summary>
+      <form @submit=${onSubmit(origin, (field) => saveScope(origin, field))}>
+        ${checkbox('page', scope.page, 'Read the page', 'Its text and controls. Passwords are always left out.')}
+        <div class="row">
+          ${labelled('Only within', html`<input name="root" placeholder="main" .value=${scope.root} />`, 'A CSS selector. Empty is the whole page.')}
+          ${labelled('Also secret', html`<input name="secret" placeholder=".iban" .value=${scope.secret} />`, 'A CSS selector for more values to hide.')}
+        </div>
+        <div class="row">
+          ${labelled('IndexedDB stores', html`<textarea name="stores" rows="2" placeholder="docs/files" .value=${stores.join('\n')}></textarea>`, 'One database/store a line.')}
+          ${labelled('Paths to fetch', html`<textarea name="paths" rows="2" placeholder="/api/files/*" .value=${scope.paths.join('\n')}></textarea>`, 'Read with your cookies. A GET must change nothing.')}
+        </div>
+        <div class="actions">
+          <button class="primary">Save scope</button>
+          ${isWithheld ? html`<button type="button" @click=${() => act('sites', () => enable(origin))}>Give access</button>` : nothing}
+          <button type="button" class="danger" @click=${() => act('sites', () => disable(origin))}>Remove site</button>
+        </div>
+        ${noteOn(origin)}
+      </form>
+    </details>`;
+}
+
+export function sitesSection(): TemplateResult {
+  const sites = Object.entries(settings.value.sites);
+  return html`
+    <section aria-labelledby="sites">
+      <h2 id="sites">Sites</h2>
+      <p class="quiet">sead gates the WebMCP tools and page agents of these sites. It has no access to any other.</p>
+      ${sites.length > 0 ? html`<div class="sites">${repeat(sites, ([origin]) => origin, site)}</div>` : nothing}
+      <form @submit=${onSubmit('sites', (field) => enable(originOf(field('site'))))}>
+        <div class="actions">
+          <input name="site" aria-label="Site" required inputmode="url" placeholder="https://example.com" />
+          <button class="primary">Enable site</button>
+        </div>
+        ${noteOn('sites')}
+      </form>
+    </section>`;
+}

@@ -1,0 +1,10 @@
+import { domProbes, fetchProbes, indexedDbProbes, type Probe } from 'sead';
+import type { ProbeScope } from './settings.js';
+
+export function probesFor(origin: string, { page, root, secret, stores, paths }: ProbeScope): Probe[] {
+  return [
+    page ? domProbes({ root: root || undefined, secret: secret || undefined }) : [],
+    Object.keys(stores).length > 0 ? indexedDbProbes(stores) : [],
+    paths.length > 0 ? fetchProbes({ base: origin, allow: paths, allowCookies: true }) : [],
+  ].flat();
+}

@@ -1,0 +1,136 @@
+// A conversation whose gate is elsewhere. Arguments are frozen here, and the tool runs here, when the host says so.
+import { throwIfAborted, until } from '../../../common/deadline.js';
+import { messageOf, SeadError, toFailure } from '../../../common/errors.js';
+import type { Json } from '../../../common/json.js';
+import { randomId } from '../../../common/random-id.js';
+import { type Describe, type FrozenArguments, freezeArguments } from '../../../gate/arguments.js';
+import { assertText, type Conversation, guardAll } from '../../../gate/conversation.js';
+import { type ToolCall, toolNameOf } from '../../../gate/pending-call.js';
+import type { Parent } from '../../../gate/turns/turn.js';
+import type { Refusal, Verdict } from '../../../gate/verdict.js';
+import { type CheckOptions, optionsIn, type RunOptions, type ToolContext } from '../../../gate/way.js';
+import { fromOpenAiChat } from '../../../messages/openai-chat.js';
+import { unavailable } from '../../shared/outcome.js';
+import type { ToClient } from '../messages.js';
+import { reportable } from './journal.js';
+import type { Link } from './link.js';
+import type { Mirror } from './mirror.js';
+
+/** A tab that was frozen hears late of its pass, when the evidence may be stale. */
+const MAX_START_DELAY_MS = 10_000;
+
+const parents = new WeakSet<Parent>();
+
+export function answerIn<T>(reply: ToClient): T {
+  if (reply.type !== 'answer') throw new SeadError('internal', `The gate answered with ${reply.type}.`);
+  if (reply.error) throw new SeadError(reply.error.code, reply.error.message);
+  return reply.value as T;
+}
+
+function unchecked(tool: string, thrown: unknown, totalMs: number): Verdict {
+  const error = toFailure(thrown);
+  return {
+    ...{ id: randomId(), decision: 'unavailable', decidedBy: 'failure', allowed: false, error },
+    ...{ rationale: error.message, evidence: [], call: { tool, arguments: null }, probes: [], rounds: 0 },
+    timings: { totalMs, loadMs: 0, queueMs: 0, judgeMs: 0, reviewMs: 0, recheckMs: 0 },
+  };
+}
+
+/** What never reached the gate is in no audit trail, so the console has to tell. */
+function refusalOn(error: unknown): Refusal {
+  if (toFailure(error).code !== 'aborted') console.warn(`sead: a call was refused. ${messageOf(error)}`);
+  return unavailable(error);
+}
+
+export function remoteConversation(mirror: Mirror, describe: Describe | undefined): Conversation {
+  const { chat } = mirror;
+
+  async function run<Args, Result>(
+    call: ToolCall<Args>,
+    execute: (args: Args, context: ToolContext) => Result,
+    ...given: [RunOptions?]
+  ): Promise<Awaited<Result> | Refusal> {
+    let [link, reply, frozen]: [Link?, ToClient?, FrozenArguments?] = [];
+    let [tool, signal] = ['', new AbortController().signal];
+    const remember = <T>(outcome: T, result: Json): T => {
+      const secret = reply && 'secret' in reply ? reply.secret : undefined;
+      // Without the host's word, it is not known which arguments are secret.
+      mirror.noteCall(secret && link, { tool, arguments: (secret && frozen?.json) ?? null }, secret ?? [], result);
+      return outcome;
+    };
+    const release = mirror.hold();
+    try {
+      tool = toolNameOf(call);
+      const { parent, ...options } = optionsIn(given, ['signal', 'parent']);
+      signal = options.signal ?? signal;
+      if (typeof execute !== 'function') throw new SeadError('invalid_options', 'run needs a function to execute.');
+      if (parent !== undefined && !parents.has(parent)) {
+        throw new SeadError('invalid_arguments', 'parent has to be the very object that a running tool was given.');
+      }
+      frozen = freezeArguments(tool, call.arguments, describe);
+      const request = { type: 'run', chat, tool, arguments: frozen.json, parent: parent?.id } as const;
+      link = await until(signal, mirror.link());
+      reply = await link.ask((id) => ({ ...request, id }), signal);
+      if (reply.type === 'refused') return remember(reply.refusal, { ...reply.refusal });
+      if (reply.type !== 'start') throw new SeadError('internal', `The gate answered with ${reply.type}.`);
+      throwIfAborted(signal);
+      throwIfAborted(link.lost);
+      frozen.assertUnchanged();
+      if (Date.now() - reply.at > MAX_START_DELAY_MS) throw new SeadError('timeout', 'Its pass arrived too late.');
+    } catch (error) {
+      if (reply?.type === 'start') link?.post({ type: 'abort', id: reply.id });
+      const refusal = refusalOn(error);
+      return tool ? remember(refusal, { ...refusal }) : refusal;
+    } finally {
+      release();
+    }
+
+    const parent = Object.freeze({ id: reply.id });
+    parents.add(parent);
+    const ends = [mirror.hold(), link.watch()];
+    try {
+      const outcome = await execute(frozen.value as Args, { signal, parent });
+      const result = reportable(outcome);
+      link.post({ type: 'finish', id: parent.id, result });
+      return remember(outcome, result);
+    } catch (error) {
+      link.post({ type: 'finish', id: parent.id, error: messageOf(error) });
+      throw remember(error, { error: messageOf(error) });
+    } finally {
+      for (const end of ends) end();
+    }
+  }
+
+  async function check(call: ToolCall, ...given: [CheckOptions?]): Promise<Verdict> {
+    const [start, release] = [performance.now(), mirror.hold()];
+    let tool = '';
+    try {
+      tool = toolNameOf(call);
+      const { signal, waitForRationale } = optionsIn(given, ['signal', 'waitForRationale']);
+      const { json } = freezeArguments(tool, call.arguments, describe);
+      const link = await until(signal, mirror.link());
+      return answerIn(
+        await link.ask((id) => ({ type: 'check', id, chat, tool, arguments: json, waitForRationale }), signal),
+      );
+    } catch (error) {
+      return unchecked(tool, error, performance.now() - start);
+    } finally {
+      release();
+    }
+  }
+
+  function say(speaker: 'user' | 'agent', text: unknown): void {
+    assertText(text);
+    mirror.say(speaker, text);
+  }
+
+  return {
+    id: mirror.id,
+    user: (text) => say('user', text),
+    agent: (text) => say('agent', text),
+    sync: (messages) => mirror.sync(fromOpenAiChat(messages)),
+    guard: (tools) => guardAll(run, tools),
+    run,
+    check,
+  };
+}

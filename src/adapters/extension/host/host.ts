@@ -1,0 +1,68 @@
+import { SeadError } from '../../../common/errors.js';
+import type { Gate } from '../../../gate/gate.js';
+import type { GateOptions } from '../../../gate/options.js';
+import type { Review } from '../../../gate/review/request.js';
+import { createGate } from '../../../index.js';
+import { Recent } from '../../shared/recent.js';
+import { GATE_PORT } from '../messages.js';
+import { inExtension, overPort } from '../wire.js';
+import { Quotas } from './quota.js';
+import { Reviews } from './reviews.js';
+import { type Hosting, Session } from './session.js';
+
+/** A content script, as the browser reports it. */
+export interface Caller {
+  origin: string;
+  tab: number;
+}
+
+export interface HostOptions extends Omit<GateOptions, 'review' | 'describe'> {
+  /** `'pages'` asks the extension's pages that gave `connectGate` a `review`, and waits for one to open. */
+  review?: Review | 'pages';
+  /** Which content scripts are served. Asked at each of their messages. The default is all. */
+  accept?: (caller: Caller) => boolean;
+}
+
+const MAX_ORPHANS = 100;
+
+let isHosting = false;
+
+/** Undefined for the extension's own service worker and pages. */
+function callerOf({ origin, url = '', tab }: chrome.runtime.MessageSender = {}): Caller | undefined {
+  const isOwn = origin ? origin === location.origin : !tab && url.startsWith(`${location.origin}/`);
+  return isOwn ? undefined : { origin: origin ?? 'null', tab: tab?.id ?? -1 };
+}
+
+export async function startHost({ accept = () => true, review, ...options }: HostOptions): Promise<Gate> {
+  if (!inExtension() || typeof Worker === 'undefined' || !location.protocol.endsWith('-extension:')) {
+    throw new SeadError('invalid_options', "hostGate belongs in an extension's offscreen document.");
+  }
+  if (typeof accept !== 'function') throw new SeadError('invalid_options', 'accept: expected a function');
+  const reviews = new Reviews();
+  const gate = await createGate({ ...options, review: review === 'pages' ? reviews.ask : review });
+  if (isHosting) throw new SeadError('invalid_options', 'This document hosts a gate already. Close that one first.');
+  isHosting = true;
+  const sessions = new Set<Session>();
+  const hosting: Hosting = { gate, reviews, accept, sessions, quotas: new Quotas(), orphans: new Recent(MAX_ORPHANS) };
+
+  function onConnect(port: chrome.runtime.Port): void {
+    if (port.name === GATE_PORT) new Session(overPort(port), callerOf(port.sender), hosting).start();
+  }
+  function stop(): void {
+    if (chrome.runtime.onConnect.hasListener(onConnect)) isHosting = false;
+    chrome.runtime.onConnect.removeListener(onConnect);
+    removeEventListener('pagehide', stop);
+    for (const session of sessions) session.end();
+  }
+  chrome.runtime.onConnect.addListener(onConnect);
+  addEventListener('pagehide', stop);
+
+  return {
+    ...gate,
+    close() {
+      const closed = gate.close();
+      stop();
+      return closed;
+    },
+  };
+}

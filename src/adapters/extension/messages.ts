@@ -1,0 +1,64 @@
+// What crosses between a client and the host. `chat` names a conversation, and `id` one exchange of messages.
+import * as z from 'zod/mini';
+import type { Failure } from '../../common/errors.js';
+import { isObject } from '../../common/json.js';
+import type { LoadProgress } from '../../engines/engine.js';
+import type { ReviewRequest } from '../../gate/review/request.js';
+import { isRefusal, type Refusal } from '../../gate/verdict.js';
+import type { RelayRequest } from '../../probes/relay/index.js';
+
+/** These hold the protocol's version, as a web page may have another release than the extension. */
+export const GATE_PORT = 'sead/gate/1';
+export const PROBE_PORT = 'sead/probes/1';
+export const PAGE_EVENT = 'sead/connect/1';
+
+const name = z.string().check(z.minLength(1), z.maxLength(256));
+const [id, chat] = [name, name];
+const anything = z.optional(z.unknown());
+const object = <T>(): z.ZodMiniType<T> => z.custom<T>(isObject, 'expected an object');
+const failure = z.object({ code: z.string(), message: z.string() }) as unknown as z.ZodMiniType<Failure>;
+const call = { id, chat, tool: name, arguments: anything };
+
+const message = <Type extends string, Shape extends Record<string, z.ZodMiniType>>(type: Type, shape: Shape) =>
+  z.strictObject({ type: z.literal(type), ...shape });
+
+export const CONVERSATION = { id: z.optional(name), scope: z.optional(name), tab: z.optional(z.int().check(z.gte(0))) };
+
+export const toHost = z.discriminatedUnion('type', [
+  message('ping', {}),
+  message('bye', {}),
+  message('open', { chat, ...CONVERSATION, id, hasProbes: z.boolean() }),
+  message('drop', { chat }),
+  message('say', { chat, speaker: z.enum(['user', 'agent']), text: z.string() }),
+  message('sync', { chat, messages: z.array(z.unknown()) }),
+  message('run', { ...call, parent: z.optional(id) }),
+  // The call has not started, and now never will.
+  message('abort', { id }),
+  message('finish', { id, result: anything, error: z.optional(z.string()) }),
+  message('probed', { id, reply: anything }),
+  message('check', { ...call, waitForRationale: z.optional(z.boolean()) }),
+  message('load', { id }),
+  message('unload', { id }),
+  message('reviewer', {}),
+  message('reviewed', { id, answer: anything }),
+]);
+
+/** The arguments that the page's probes found to be secret, which the client then keeps out of its journal. */
+const secret = z.array(z.string());
+
+export const toClient = z.discriminatedUnion('type', [
+  // Also the host's first word.
+  message('pong', {}),
+  message('bye', { error: z.optional(failure) }),
+  message('start', { id, secret, at: z.number() }),
+  message('refused', { id, secret, refusal: z.custom<Refusal>(isRefusal) }),
+  message('progress', { id, progress: object<LoadProgress>() }),
+  message('answer', { id, value: anything, error: z.optional(failure) }),
+  message('probe', { id, chat, request: object<RelayRequest>() }),
+  message('review', { id, request: object<ReviewRequest>() }),
+  message('outdated', { id }),
+  message('withdrawn', { id }),
+]);
+
+export type ToHost<Type = string> = Extract<z.infer<typeof toHost>, { type: Type }>;
+export type ToClient<Type = string> = Extract<z.infer<typeof toClient>, { type: Type }>;
