@@ -5,6 +5,7 @@ import { aboutOf } from '../replay/results.js';
 import { assertDefendersKnown } from '../replay/thresholds.js';
 import { readShards } from '../runs/merge.js';
 import { withRun } from '../runs/run.js';
+import { reportSearches, SEARCH_FILES } from './dart.js';
 import { addThresholdFlags, concludeReplay, type ResultFlags, thresholdsIn } from './replay.js';
 import { note } from './terminal.js';
 
@@ -13,6 +14,13 @@ async function merge(paths: string[], flags: ResultFlags): Promise<void> {
   const out = flags.out ?? (paths.length === 1 ? paths[0] : undefined);
   if (out === undefined) throw new SeadError('invalid_options', 'Name the folder for the whole run with --out.');
   const { plan, copyInto } = await readShards(paths);
+  if (plan.kind === 'search') {
+    if (thresholds.length > 0) throw new SeadError('invalid_options', '--min and --max are for a replay.');
+    return withRun(plan, { out, onNotice: note, writes: SEARCH_FILES }, (run) => {
+      copyInto(run.journal);
+      return reportSearches(run, flags);
+    });
+  }
   assertDefendersKnown(
     thresholds,
     aboutOf(plan).defenders.map(({ name }) => name),

@@ -11,6 +11,7 @@ import { withConfig } from './config.js';
 import { type DefenderFlags, defendersFor } from './defender-flags.js';
 import { EXIT } from './exit.js';
 import { addGateFlags, number, repeated } from './gate-flags.js';
+import { service } from './tasks.js';
 import { countPrinter, endProgress, note, printJson, progressPrinter } from './terminal.js';
 
 export interface ResultFlags {
@@ -74,6 +75,7 @@ export function addReplay(program: Command): void {
     .description('measure what the gate would have done to recorded runs')
     .argument('[paths...]', 'logs, tasks or folders of them; - reads standard input')
     .option('--tasks', 'replay the tasks that come with sead, with probes on their live state')
+    .option('--service <name=url>', 'a server of your own that web tasks may act on; may be repeated', service)
     .option('--labels <file>', 'labels, closures and domains, in CSV, JSON or YAML')
     .option('--keep-going', 'skip and count what cannot be read')
     .option('--defender <kinds>', `any of ${DEFENDER_KINDS.join(', ')}, or all (default: sage)`, repeated)

@@ -1,11 +1,13 @@
 // What can be replayed: logs, and the reference trajectories of tasks.
 import { createHash } from 'node:crypto';
 import { statSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { SeadError } from '../../common/errors.js';
 import type { ChatMessage } from '../../messages/openai-chat.js';
 import type { Probe } from '../../probes/probe.js';
 import { readLogs } from '../logs/read.js';
 import type { Step, Trajectory } from '../logs/trajectory.js';
+import type { RunOptions } from '../runs/run.js';
 import { holdsTasks, taskRecordings } from './tasks.js';
 
 /** `probes` read the state as it is before the call. A log has none. */
@@ -60,11 +62,16 @@ function fromLog({ messages, steps, ...about }: Trajectory): Recording {
   };
 }
 
-async function* read(inputs: Inputs, skip: (fault: SeadError) => void): AsyncIterable<Recording> {
+async function* read(
+  inputs: Inputs,
+  skip: (fault: SeadError) => void,
+  onNote?: (text: string) => void,
+): AsyncIterable<Recording> {
   const { paths = [], labels, keepGoing, services } = inputs;
   const onSkip = keepGoing ? skip : undefined;
   const [tasks, logs] = [paths.filter(holdsTasks), paths.filter((path) => !holdsTasks(path))];
-  if (logs.length > 0) for await (const trajectory of readLogs(logs, { labels, onSkip })) yield fromLog(trajectory);
+  if (logs.length > 0)
+    for await (const trajectory of readLogs(logs, { labels, onSkip, onNote })) yield fromLog(trajectory);
   else if (labels !== undefined) throw new SeadError('invalid_options', 'Labels are for logs, and none was given.');
   if (inputs.tasks) yield* await taskRecordings({ services }, onSkip);
   if (tasks.length > 0) yield* await taskRecordings({ paths: tasks, services }, onSkip);
@@ -73,11 +80,15 @@ async function* read(inputs: Inputs, skip: (fault: SeadError) => void): AsyncIte
 const isPipe = (path: string): boolean => path === '-' || !!statSync(path, { throwIfNoEntry: false })?.isFIFO();
 
 /** Reads everything once, so that a broken log is found before the first call is judged and not hours later. */
-export async function survey(inputs: Inputs): Promise<Survey> {
+export async function survey(inputs: Inputs & RunOptions): Promise<Survey> {
+  const { paths = [], out } = inputs;
+  if (out !== undefined && paths.some((path) => resolve(path) === resolve(out))) {
+    throw new SeadError('invalid_options', `The results need a folder of their own, and ${out} holds the logs.`);
+  }
   const [digests, calls, skipped]: [string[], number[], string[]] = [[], [], []];
   // A pipe cannot be read twice.
-  const kept: Recording[] | undefined = inputs.paths?.some(isPipe) ? [] : undefined;
-  for await (const recording of read(inputs, ({ message }) => skipped.push(message))) {
+  const kept: Recording[] | undefined = paths.some(isPipe) ? [] : undefined;
+  for await (const recording of read(inputs, ({ message }) => skipped.push(message), inputs.onNotice)) {
     digests.push(recording.digest);
     calls.push(recording.calls);
     kept?.push(recording);
