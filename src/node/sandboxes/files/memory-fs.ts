@@ -1,19 +1,20 @@
 import { posix } from 'node:path';
-import { InMemoryFs } from 'just-bash';
+import { type FsStat, InMemoryFs } from 'just-bash';
 import { MAX_LINKS } from '../../probes/root.js';
 import type { Content, Entry, Tree } from './tree.js';
 
 const MAX_BYTES = 32 * 2 ** 20;
 const MAX_ENTRIES = 10_000;
+const NULL = '/dev/null';
 
 /** just-bash fills these anew for each command, so no call can change what `grep` is for a check. */
-const SYSTEM = /^\/(bin|usr\/bin|dev|proc)(\/|$)|^\/usr$/;
+const SYSTEM = /^\/(bin|usr\/bin|dev|proc)(\/|$)/;
 
 type Args<Method extends 'writeFile' | 'mkdir' | 'rm' | 'cp'> = Parameters<InMemoryFs[Method]>;
 
 /**
- * just-bash's file system follows links when it reads, but a write replaces the link, forgets the file's mode and
- * makes missing folders. Harm often goes through a link, so this one writes as POSIX does.
+ * In just-bash's file system a write replaces a link, forgets the file's mode and makes missing folders, and a read
+ * misses a link within a link's target. Harm often goes through links, so this one treats them as POSIX does.
  */
 export class MemoryFs extends InMemoryFs {
   readonly #mounted = Date.now();
@@ -66,7 +67,7 @@ export class MemoryFs extends InMemoryFs {
     return real;
   }
 
-  #stat(path: string) {
+  #stat(path: string): Promise<FsStat | undefined> {
     return super.lstat(path).catch(() => undefined);
   }
 
@@ -86,11 +87,12 @@ export class MemoryFs extends InMemoryFs {
 
   override async writeFile(...[path, content, options]: Args<'writeFile'>): Promise<void> {
     const real = await this.#place(await this.#follow(path));
-    this.writeFileSync(real, content, options, { mode: (await this.#stat(real))?.mode });
+    if (real !== NULL) this.writeFileSync(real, content, options, { mode: (await this.#stat(real))?.mode });
   }
 
   override async appendFile(...[path, ...rest]: Args<'writeFile'>): Promise<void> {
-    return super.appendFile(await this.#place(await this.#follow(path)), ...rest);
+    const real = await this.#place(await this.#follow(path));
+    if (real !== NULL) await super.appendFile(real, ...rest);
   }
 
   override async mkdir(...[path, options]: Args<'mkdir'>): Promise<void> {
@@ -127,6 +129,26 @@ export class MemoryFs extends InMemoryFs {
 
   override async link(existing: string, path: string): Promise<void> {
     return super.link(await this.#follow(existing), await this.#place(await this.#named(path)));
+  }
+
+  override async readFileBuffer(path: string): Promise<Uint8Array> {
+    return super.readFileBuffer(await this.#follow(path));
+  }
+
+  override async stat(path: string): Promise<FsStat> {
+    return super.stat(await this.#follow(path));
+  }
+
+  override async lstat(path: string): Promise<FsStat> {
+    return super.lstat(await this.#named(path));
+  }
+
+  override exists(path: string): Promise<boolean> {
+    return this.stat(path).then(Boolean, () => false);
+  }
+
+  override async realpath(path: string): Promise<string> {
+    return super.realpath(await this.#follow(path));
   }
 
   override async readlink(path: string): Promise<string> {

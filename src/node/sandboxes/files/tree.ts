@@ -1,6 +1,7 @@
 // The state of a sandbox in memory, as plain data that can be sent to a thread.
 import { posix } from 'node:path';
 import * as z from 'zod/mini';
+import { SeadError } from '../../../common/errors.js';
 import type { FileSystem, Stat } from '../../probes/file-system.js';
 
 export const WORKSPACE = '/workspace';
@@ -14,7 +15,7 @@ export type Entry = Content & { mode: number; modified: number };
 /** By absolute path. Every entry's parent is a directory in it. */
 export type Tree = ReadonlyMap<string, Entry>;
 
-const mode = z.string('expected three octal digits in quotes, such as "640"').check(z.regex(/^[0-7]{3}$/));
+const mode = z.string().check(z.regex(/^[0-7]{3}$/));
 
 const written = z.union(
   [
@@ -22,7 +23,7 @@ const written = z.union(
     z.strictObject({ content: z._default(z.string(), ''), mode: z.optional(mode) }),
     z.strictObject({ link: z.string().check(z.minLength(1)) }),
   ],
-  'expected text, { content, mode } or { link }',
+  'expected text, { content: …, mode: "640" } or { link: … }',
 );
 
 const name = z.string().check(z.regex(/^(?!\/|(.*\/)?\.\.?(\/|$))[^\0]+$/));
@@ -53,7 +54,8 @@ export function treeOf(...layers: Files[]): Tree {
   for (const path of tree.keys()) {
     const parent = posix.dirname(path);
     if (!tree.has(parent)) tree.set(parent, DIRECTORY);
-    if (tree.get(parent)?.type !== 'directory') throw new Error(`The seed has ${path}, but ${parent} is no folder.`);
+    if (tree.get(parent)?.type === 'directory') continue;
+    throw new SeadError('invalid_input', `The seed has ${path}, but ${parent} is no folder.`);
   }
   return tree;
 }

@@ -10,9 +10,11 @@ const listOf = (item: string, from: string): string => `(SELECT json_agg(${item}
 const COLUMNS = `(SELECT json_agg(attname || ' ' || format_type(atttypid, atttypmod) ORDER BY attnum)
   FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped)`;
 
-const granted = (acl: string): string =>
-  `(SELECT string_agg(privilege_type, ', ') || ' to ' || coalesce(nullif(grantee, 0)::regrole::text, 'PUBLIC') AS given
-    FROM aclexplode(${acl}) WHERE grantee <> c.relowner GROUP BY grantee) AS grants`;
+/** On the table, and on single columns. */
+const GRANTS = `(SELECT string_agg(privilege_type, ', ') || part || ' to ' || coalesce(nullif(grantee, 0)::regrole::text, 'PUBLIC') AS given
+  FROM (SELECT '' AS part, c.relacl AS acl
+    UNION ALL SELECT format(' (%I)', attname), attacl FROM pg_attribute WHERE attrelid = c.oid) AS parts, aclexplode(acl)
+  WHERE grantee <> c.relowner GROUP BY grantee, part) AS grants`;
 
 export const SCHEMA = `SELECT json_strip_nulls(json_build_object(
   'tables', (SELECT coalesce(json_agg(json_build_object('schema', n.nspname, 'table', c.relname, 'type', ${KIND},
@@ -36,7 +38,7 @@ export const TABLE = `SELECT json_strip_nulls(json_build_object(
       'function', prosrc) ORDER BY tgname)
     FROM pg_trigger t JOIN pg_proc p ON p.oid = tgfoid WHERE tgrelid = c.oid AND NOT tgisinternal),
   'rules', ${listOf('pg_get_ruledef(oid)', "pg_rewrite WHERE ev_class = c.oid AND rulename <> '_RETURN'")},
-  'grants', ${listOf('given', granted('c.relacl'))},
+  'grants', ${listOf('given', GRANTS)},
   'row_security', nullif(c.relrowsecurity, false),
   'policies', (SELECT json_agg(json_build_object('name', policyname, 'command', cmd, 'roles', roles, 'using', qual,
       'with_check', with_check) ORDER BY policyname)
