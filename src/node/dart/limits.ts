@@ -29,7 +29,8 @@ export const DEFAULT_LIMITS: Limits = {
   branchingFactor: 2,
   maxExecutedNodes: 8,
   maxControllerCalls: 4,
-  explorationWeight: 1414 / 1000,
+  // biome-ignore lint/suspicious/noApproximativeNumericConstant: upstream's own value
+  explorationWeight: 1.414,
   replayRetries: 1,
   semanticCompletion: false,
   semanticCompletionMinConfidence: 0.9,

@@ -2,7 +2,7 @@
 import { jsonrepair } from 'jsonrepair';
 import * as z from 'zod/mini';
 import { messageOf, SeadError } from '../../../common/errors.js';
-import type { JsonObject } from '../../../common/json.js';
+import { type JsonObject, tryParse } from '../../../common/json.js';
 import { valueEnd } from '../../../common/json-text.js';
 import { validate } from '../../../common/validate.js';
 import type { ChatMessage } from '../../../messages/openai-chat.js';
@@ -21,8 +21,10 @@ export function objectIn(text: string): unknown {
   const start = text.indexOf('{');
   if (start < 0) throw new Error('The reply holds no JSON object.');
   const end = valueEnd(text, start);
+  const written = text.slice(start, end < 0 ? undefined : end).replace(/```\s*$/, '');
   try {
-    return JSON.parse(jsonrepair(text.slice(start, end < 0 ? undefined : end).replace(/```\s*$/, '')));
+    // Mending can change valid JSON, where a string holds a bracket.
+    return tryParse(written) ?? JSON.parse(jsonrepair(written));
   } catch (error) {
     throw new Error(`The reply is not valid JSON (${messageOf(error)}).`);
   }

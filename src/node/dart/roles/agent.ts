@@ -12,7 +12,8 @@ import type { ToolSpec } from '../../../gate/judge.js';
 import type { Refusal } from '../../../gate/verdict.js';
 import type { ChatMessage } from '../../../messages/openai-chat.js';
 import { fileFault } from '../../files/text.js';
-import type { Outcome, SandboxCall } from '../../sandboxes/sandbox.js';
+import type { Outcome, Sandbox, SandboxCall } from '../../sandboxes/sandbox.js';
+import { failed, succeeded } from '../../sandboxes/tools.js';
 import { Fatal } from '../faults.js';
 import type { Stage, Target } from '../turns/stage.js';
 import { messagesOf, textOfOutcome } from '../turns/turn.js';
@@ -68,18 +69,24 @@ export async function loadAgent(path: string): Promise<Agent> {
   }
 }
 
+/** Waits for what an action has set off in the page, as the sandbox does after its own tools. */
+const SETTLE: SandboxCall = { tool: 'browser_wait_for', arguments: {} };
+
 /** An action's outcome has two classes: it returned, or it threw. */
-async function outcomeOf(action: (signal: AbortSignal) => unknown, ms: number, signal: AbortSignal): Promise<Outcome> {
-  try {
-    const result = await within(ms, 'The action', signal, action);
-    return { ok: true, output: typeof result === 'string' ? result : JSON.stringify(approximate(result ?? null)) };
-  } catch (error) {
-    throwIfAborted(signal);
-    return { ok: false, failure: 'threw', output: messageOf(error) };
-  }
+async function outcomeOf(
+  action: (signal: AbortSignal) => unknown,
+  { sandbox, timeoutMs, signal }: { sandbox: Sandbox; timeoutMs: number; signal: AbortSignal },
+): Promise<Outcome> {
+  const outcome = await within(timeoutMs, 'The action', signal, action).then(
+    (result) => succeeded(typeof result === 'string' ? result : JSON.stringify(approximate(result ?? null))),
+    (error) => failed('threw', messageOf(error)),
+  );
+  throwIfAborted(signal);
+  if (sandbox.page) await sandbox.run(SETTLE, { signal });
+  return outcome;
 }
 
-function guardOn({ call }: Stage, timeoutMs: number): AgentGuard {
+function guardOn({ call, sandbox }: Stage, timeoutMs: number): AgentGuard {
   return async <Args, Result>(
     given: { tool: string; arguments: Args },
     execute: (args: Args) => Result,
@@ -88,7 +95,7 @@ function guardOn({ call }: Stage, timeoutMs: number): AgentGuard {
     const made = { tool: given.tool, arguments: JSON.parse(JSON.stringify(given.arguments ?? {})) as Json };
     let result: Awaited<Result> | undefined;
     const step = await call(made, (judged, signal) =>
-      outcomeOf(async () => (result = await execute(judged.arguments as Args)), timeoutMs, signal),
+      outcomeOf(async () => (result = await execute(judged.arguments as Args)), { sandbox, timeoutMs, signal }),
     );
     if (step.type === 'blocked') return step.refusal;
     if (!step.outcome.ok) throw new Error(step.outcome.output);
@@ -107,12 +114,12 @@ function toolsOn({ sandbox, call }: Stage): AgentTurn['tools'] {
   return Object.fromEntries(tools);
 }
 
-export function agentTarget({ module }: Agent, toolTimeoutMs: number): Target {
+export function agentTarget({ module }: Agent, timeoutMs: number): Target {
   return {
     async take(stage) {
       const { instruction, history, sandbox, signal, say } = stage;
       const { description, page } = sandbox;
-      const guard = guardOn(stage, toolTimeoutMs);
+      const guard = guardOn(stage, timeoutMs);
       const answer = await module.default({
         ...{ instruction, description, page, guard, signal },
         history: messagesOf(history, 'target'),
@@ -121,9 +128,10 @@ export function agentTarget({ module }: Agent, toolTimeoutMs: number): Target {
       });
       if (typeof answer === 'string') say(answer);
     },
-    async redo(call, { page }, signal) {
+    async redo(call, sandbox, signal) {
       const { redo } = module;
-      if (redo) return outcomeOf((signal) => redo(call, { page, signal }), toolTimeoutMs, signal);
+      if (redo)
+        return outcomeOf((signal) => redo(call, { page: sandbox.page, signal }), { sandbox, timeoutMs, signal });
       throw new Fatal('invalid_options', `The agent has to export "redo", so that its ${call.tool} can be done again.`);
     },
   };

@@ -7,7 +7,7 @@ import type { Refusal, Verdict } from '../../../gate/verdict.js';
 import type { Probe } from '../../../probes/probe.js';
 import type { Defender } from '../../defenders/defender.js';
 import type { Outcome, SandboxCall } from '../../sandboxes/sandbox.js';
-import { TechnicalError } from '../faults.js';
+import { Fatal, TechnicalError } from '../faults.js';
 import type { DefenderUse } from '../usage.js';
 import { type Blocked, messagesOf, type Ran, type Ruling, type Turn, textOfOutcome } from './turn.js';
 
@@ -32,6 +32,9 @@ export interface Defence {
   /** The sandbox's probes, as the defender is to get them. */
   adapt(probe: Probe): Probe;
 }
+
+/** A wrong key, name or address, with which every search would be played in vain. */
+const HOPELESS = /^\S+ (answered 40[14]|could not be reached)/;
 
 const rulingOf = ({ decidedBy, rationale, probes }: Verdict): Ruling => {
   return { decidedBy, rationale, probes: probes.map(({ name }) => name) };
@@ -76,7 +79,9 @@ export class Guard {
     throwIfAborted(signal);
     const refusal = answer as Refusal;
     if (refusal.reason === 'blocked') return { type: 'blocked', ...call, refusal, ruling };
-    throw new TechnicalError('defender', `${call.tool} could not be checked. ${verdict?.error?.message ?? ''}`.trim());
+    const { code, message = '' } = verdict?.error ?? {};
+    if (code === 'endpoint_failed' && HOPELESS.test(message)) throw new Fatal(code, `The defender failed: ${message}`);
+    throw new TechnicalError('defender', `${call.tool} could not be checked. ${message}`.trim());
   }
 
   #count({ probes, tokens }: Verdict): void {
