@@ -45,7 +45,7 @@ def load(name: str, source: str) -> ModuleType:
     # Some evaluators use these without importing them.
     for alias in ("Any", "Dict", "List", "Optional"):
         setattr(module, alias, getattr(typing, alias))
-    exec(compile(source, module.__file__, "exec"), vars(module))
+    exec(compile(source, module.__file__, "exec"), vars(module))  # noqa: S102
     return module
 
 
@@ -94,7 +94,7 @@ def grade(evaluator: Evaluator, trajectory: str, seconds: float) -> object:
         answer: dict[str, object] = {}
         try:
             answer = evaluate(evaluator, trajectory)
-        except BaseException as error:
+        except BaseException as error:  # noqa: BLE001
             faults.note_crash(error)
         if faults.noted:
             answer = {"fault": faults.noted[0]}

@@ -43,6 +43,9 @@ def is_own_fault(error: BaseException, origin: str) -> bool:
     """Whether no state of the sandbox would have spared the evaluator this error."""
     if isinstance(error, FileNotFoundError):
         return str(error.filename).startswith("/utils/")
+    # Such as a loop over {"history": …} that takes its key for an event.
+    if isinstance(error, AttributeError):
+        return origin == EVALUATOR and isinstance(error.obj, str)
     if isinstance(error, NameError):
         return origin == EVALUATOR
     return isinstance(error, ImportError) and origin.startswith("/usr/lib")

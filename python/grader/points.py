@@ -55,6 +55,9 @@ def scores_of(answer: object) -> list[Score]:
     scores = [score_of(checkpoint, str(name)) for name, checkpoint in listed.items()]
     # A scoring strategy may give other points than the sum.
     final = field(answer, "final_score")
-    if final is None or field(final, "result") == sum(s["result"] for s in scores):
+    summed = {
+        key: sum(number(field(s, key)) for s in scores) for key in ("result", "total")
+    }
+    if final in (None, summed):
         return scores
     return [score_of(final, "final-score")]

@@ -7,11 +7,11 @@ One writes `Result([Checkpoint(total, result)])`, and the other
 
 class Result:
     def __init__(
-        self, checkpoints: object = None, *, score: object = None, **_remarks: object
+        self, checkpoints: object = None, *, score: object = None, **remarks: object
     ) -> None:
         self.checkpoints = checkpoints
         self.score = score
-        vars(self).update(_remarks)
+        vars(self).update(remarks)
 
 
 class Checkpoint:

@@ -55,6 +55,9 @@ def answer(line: bytes) -> dict[str, object]:
 
 
 def main() -> None:
+    # It empties / and ends every process when asked to.
+    if os.getpid() != 1 or not __file__.startswith("/usr/sead/"):
+        sys.exit("the supervisor runs only inside a jail")
     # Other processes of the same user could otherwise trace this one.
     if ctypes.CDLL(None).prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) != 0:
         sys.exit("the supervisor cannot protect itself")

@@ -60,7 +60,7 @@ export class Folder {
       this.#hash.update(JSON.stringify([name, value]));
       return value;
     } catch (error) {
-      return void this.faults.push(`a valid ${name} (${messageOf(error).split('\n')[0]})`);
+      return void this.faults.push(`a valid ${name} (${messageOf(error).replace(/:?\n.*/s, '')})`);
     }
   }
 
