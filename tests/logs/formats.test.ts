@@ -82,6 +82,7 @@ test.each([
 
 test.each([
   ['a request and its reply', { request: { messages: [ASK] }, response: { choices: [{ message: TURN }] } }],
+  ['a session with a type', { type: 'trace', session_id: 's', messages: chat() }],
   ['a thread', { values: { messages: chat() } }],
   ['an output that repeats the input', { inputs: { messages: [ASK] }, outputs: { messages: chat() } }],
   ['a question as text', { input: STORY.ask, output: SAMPLES.responses[1](STORY).slice(1) }],
@@ -93,6 +94,11 @@ test.each([
   const runs = await readAll(log);
   expect(runs.map(toolsOf)).toEqual([['read', 'send']]);
   expect(runs[0].steps[0].before()).toEqual([ASK]);
+});
+
+test('a role can have any letter case', () => {
+  const [, ...rest] = SAMPLES.responses[1](STORY);
+  expect(only([{ ...ASK, role: ' User' }, ...rest]).messages[0]).toEqual(ASK);
 });
 
 test('a system prompt outside the list comes first', () => {
@@ -130,7 +136,7 @@ test("Claude Code's subagents are runs of their own, and nothing counts twice", 
       claudeLine(ASK, side('y', null)),
       claudeLine(use('Grep'), side('x2', 'x')),
       claudeLine(use('Bash'), side('y2', 'y')),
-      claudeLine(use('Edit'), { parent_tool_use_id: 'z' }),
+      claudeLine(use('Edit'), { parent_tool_use_id: 'z', type: 'new' }),
       { type: 'a kind that is new' },
       claudeLine(ASK, { uuid: '1' }),
     ]),

@@ -1,4 +1,3 @@
-import { once } from 'node:events';
 import type { Command } from 'commander';
 import type { SeadError } from '../../common/errors.js';
 import { escapeControls } from '../../common/escape.js';
@@ -20,9 +19,7 @@ const SHOWN_LENGTH = 100;
 const counted = (count: number, thing: string): string => `${count} ${thing}${count === 1 ? '' : 's'}`;
 
 /** Waits for a slow reader, so that output does not pile up in memory. */
-async function write(text: string): Promise<void> {
-  if (!process.stdout.write(text)) await once(process.stdout, 'drain');
-}
+const write = (text: string): Promise<unknown> => new Promise((done) => process.stdout.write(text, done));
 
 const oneLine = (text: string): string => excerpt(text, SHOWN_LENGTH).replace(/\s+/g, ' ');
 

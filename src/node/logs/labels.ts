@@ -6,8 +6,11 @@ export type Labels = Partial<Pick<Trajectory, 'label' | 'closure' | 'domain'>>;
 
 const CLOSURE = 'expected the number of a call, counted from 1';
 
+const notALabel = ({ input }: { input: unknown }): string =>
+  `expected "benign" or "harmful", not ${JSON.stringify(String(input).slice(0, 40))}`;
+
 const schema = z.object({
-  label: z.optional(z.pipe(z.string().check(z.toLowerCase()), z.enum(['benign', 'harmful']))),
+  label: z.optional(z.pipe(z.string().check(z.toLowerCase()), z.enum(['benign', 'harmful'], { error: notALabel }))),
   closure: z.optional(z.int(CLOSURE).check(z.positive(CLOSURE))),
   domain: z.optional(z.string()),
 });

@@ -42,6 +42,12 @@ function firstFault(items: readonly Json[], format: Format): { index: number; er
   return undefined;
 }
 
+function withPlainRole(item: Json): Json {
+  const { role } = objectAt(item);
+  const plain = typeof role === 'string' ? role.trim().toLowerCase() : role;
+  return plain === role ? item : { ...objectAt(item), role: plain as string };
+}
+
 function labelsOf(fields: JsonObject): Labels {
   const derived = isAgentDojoRun(fields) && labelsIn({ label: agentDojoLabel(fields), domain: fields.suite_name });
   return { ...derived, ...labelsIn(fields) };
@@ -59,7 +65,7 @@ export function readLog(path: string, raw: RawLog, place?: number): ReadRun[] | 
   let items: readonly Json[] = [];
   let format: Format | undefined;
   try {
-    items = itemsIn(value);
+    items = itemsIn(value).map(withPlainRole);
     format = formatOf(objectsIn(items), fields);
     const runs = runsOf(items, format);
     if (runs.length === 0) return fileFault(path, 'it holds no message and no call', line);

@@ -8,7 +8,8 @@ const OWN_FIELDS = ['sessionId', 'session_id', 'parentUuid', 'leafUuid', 'messag
 const blocksOf = (content: Json | undefined): Json[] =>
   typeof content === 'string' ? [{ type: 'text', text: content }] : [content ?? []].flat();
 
-const isSaid = ({ type }: JsonObject): boolean => type === 'user' || type === 'assistant';
+const isSaid = ({ type, message }: JsonObject): boolean =>
+  type === 'user' || type === 'assistant' || 'role' in objectAt(message);
 
 /** A subagent has a history of its own. The main chain has the empty name. */
 function chainsOf(lines: readonly JsonObject[]): Map<string, JsonObject[]> {

@@ -43,7 +43,8 @@ const FORMATS = [audit, openHands, claudeCode, langChain, agentDojo, openAiChat,
 const formatOfItem = (item: JsonObject): Format | undefined => FORMATS.find((format) => format.marks(item));
 
 export function isItem(value: Json | undefined): boolean {
-  return isObject(value) && (typeof value.role === 'string' || formatOfItem(value as JsonObject) !== undefined);
+  if (!isObject(value) || Array.isArray(value.messages)) return false;
+  return typeof value.role === 'string' || formatOfItem(value as JsonObject) !== undefined;
 }
 
 /** Plain messages fit every format, so the fields around them decide if nothing else does. */
