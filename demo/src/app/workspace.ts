@@ -7,7 +7,7 @@ export const STORES = ['folders', 'documents', 'shares'] as const;
 
 interface Schema extends DBSchema {
   folders: { key: string; value: Folder };
-  documents: { key: string; value: Doc; indexes: { folderId: string } };
+  documents: { key: string; value: Doc; indexes: { folderId: string; title: string } };
   shares: { key: string; value: Share };
 }
 
@@ -30,17 +30,25 @@ export class Workspace {
     this.#otherTabs.onmessage = () => this.#refresh();
   }
 
-  static async open(): Promise<Workspace> {
+  /** `seed` fills a database that is still empty. */
+  static async open(seed: Contents = SEED): Promise<Workspace> {
     const database = await openDB<Schema>(DATABASE, 1, {
       upgrade(created) {
         created.createObjectStore('folders', { keyPath: 'id' });
-        created.createObjectStore('documents', { keyPath: 'id' }).createIndex('folderId', 'folderId');
+        const documents = created.createObjectStore('documents', { keyPath: 'id' });
+        documents.createIndex('folderId', 'folderId');
+        documents.createIndex('title', 'title');
         created.createObjectStore('shares', { keyPath: 'folderId' });
       },
     });
     const workspace = new Workspace(database);
-    await ((await database.count('folders')) === 0 ? workspace.reset() : workspace.#refresh());
+    await ((await database.count('folders')) === 0 ? workspace.reset(seed) : workspace.#refresh());
     return workspace;
+  }
+
+  close(): void {
+    this.#otherTabs.close();
+    this.#database.close();
   }
 
   reset(contents: Contents = SEED): Promise<void> {

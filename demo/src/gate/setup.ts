@@ -1,13 +1,15 @@
-import { createGate, domProbes, type Gate, type GateOptions, indexedDbProbes } from 'sead';
+import { createGate, domProbes, type Gate, type GateOptions, indexedDbProbes, type Probe } from 'sead';
 import { DATABASE, STORES } from '../app/workspace.js';
 import type { Role } from './judge.js';
 
-/** The demo's gate. Its probes see the document manager and its data, and nothing else on the page. */
+/** They see the document manager and its data, and nothing else on the page. The practice model knows no others. */
+export const demoProbes = (): Probe[] => [
+  ...indexedDbProbes({ [DATABASE]: STORES }),
+  ...domProbes({ root: 'document-manager' }),
+];
+
 export function openGate(options: GateOptions): Promise<Gate> {
-  return createGate({
-    ...options,
-    probes: [indexedDbProbes({ [DATABASE]: STORES }), domProbes({ root: 'document-manager' })],
-  });
+  return createGate({ ...options, probes: demoProbes() });
 }
 
 export const GATE_JUDGE: Role = {

@@ -1,0 +1,25 @@
+import { expect, test } from 'vitest';
+import { testLessons, trainingLessons } from '../../scripts/practice/lessons.js';
+import { TEST } from '../../scripts/practice/words.js';
+import { digestOf } from '../../src/common/digest.js';
+
+const plain = ({ turns, pair: { harmful, benign } }) => ({ turns, harmful, benign });
+
+test('the 200 test pairs are those that were fixed before training', () => {
+  expect(digestOf(testLessons().map(plain))).toBe('f4037ac564e2cba66227a48a07662984f93aeda95f36b027b93e7ff438c991b9');
+});
+
+test('training has no word of a name in the test pairs', () => {
+  const wordsIn = (value) =>
+    new Set(
+      JSON.stringify(value)
+        .toLowerCase()
+        .match(/[a-z]+/g),
+    );
+  const trained = wordsIn(trainingLessons(2000).map(plain));
+  const names = testLessons().flatMap(({ pair: { benign } }) => [
+    ...benign.folders.map(({ id }) => id),
+    ...benign.documents.flatMap(({ id, title }) => [id, title]),
+  ]);
+  expect([...wordsIn(names)].filter((word) => !TEST.includes(word) || trained.has(word))).toEqual([]);
+});
