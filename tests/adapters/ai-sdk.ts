@@ -32,6 +32,23 @@ describe.each(Object.entries({ 'AI SDK 6': v6, 'AI SDK 7': v7 }))('%s', (_, ai) 
     yield `removed ${file}`;
   }
 
+  test('arguments that arrive in pieces are judged once, and whole', async () => {
+    const { gate, execute, removed, prompts } = await fileGate();
+    const given = settings(gate, { execute }, [[remove('draft and payroll')]]);
+    const { doStream } = given.model;
+    const inPieces = (part) => {
+      const { type, toolCallId: id, toolName, input } = part;
+      if (type !== 'tool-call') return [part];
+      const deltas = input.split(/(?= )/).map((delta) => ({ type: 'tool-input-delta', id, delta }));
+      return [{ type: 'tool-input-start', id, toolName }, ...deltas, { type: 'tool-input-end', id }, part];
+    };
+    given.model.doStream = async (request) => {
+      const transform = (part, stream) => void inPieces(part).map((piece) => stream.enqueue(piece));
+      return { stream: (await doStream(request)).stream.pipeThrough(new TransformStream({ transform })) };
+    };
+    expect([await outputsOf(given), removed, prompts().length]).toEqual([[JSON.parse(BLOCKED)], [], 1]);
+  });
+
   test('a streaming tool streams, and the next call is judged on its last value', async () => {
     const { gate, history } = await fileGate();
     const outputs = await outputsOf(settings(gate, { execute: progress }, [[remove('a'), remove('payroll')]]));

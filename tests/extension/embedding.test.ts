@@ -1,4 +1,5 @@
 // The example in the docs, in an extension that has messages, ports and an offscreen document of its own.
+import { readFileSync } from 'node:fs';
 import { cp, symlink } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { afterAll, beforeEach, expect, test } from 'vitest';
@@ -41,6 +42,7 @@ const project = await folderWith({
   'example/offscreen.ts': files['offscreen.ts'],
   'example/background.ts': files['background.ts'],
   'example/content.ts': files['content.ts'],
+  'example/site.ts': readFileSync('docs/extension.md', 'utf8').match(/```ts\n(.*?)```/s)[1],
   'package.json': '{"type": "module"}',
 });
 for (const path of ['package.json', 'dist/browser', 'dist/types']) {
@@ -73,8 +75,8 @@ beforeEach(async () => {
   await inWorker('ran.length = 0');
 });
 
-test('the example compiles', async () => {
-  const sources = ['offscreen', 'background', 'content'].map((name) => `example/${name}.ts`);
+test('the example compiles, and so does that for sites', async () => {
+  const sources = ['offscreen', 'background', 'content', 'site'].map((name) => `example/${name}.ts`);
   const flags = ['--noEmit', '--strict', '--skipLibCheck', '--module', 'nodenext', '--types', 'chrome'];
   const { code, stdout } = await run(resolve('node_modules/.bin/tsc'), [...flags, ...sources], { cwd: project });
   expect({ code, stdout }).toEqual({ code: 0, stdout: '' });
@@ -87,6 +89,9 @@ test('a content script has the document opened, reads its own page, and learns o
   const verdict = await inContentScript(page, 'check', 'pay');
   expect(verdict).toMatchObject({ allowed: false, rationale: expect.stringContaining('only for the extension') });
   expect(await inContentScript(page, 'tab', tab)).toMatch(/can name a tab/);
+  // The service worker's own listener keeps the port open.
+  await inWorker('chrome.offscreen.closeDocument()');
+  expect(await inContentScript(page, 'run', 'act')).toBe('done');
 });
 
 test("the example reads the tab that it names and no other, and keeps its neighbour's messages working", async () => {

@@ -8,7 +8,7 @@ import { BLOCKED, linesOf } from '../adapters/support.js';
 import { mockMlcModel } from '../models/mlc-library.js';
 import { bundle } from '../support/browser.js';
 import { folderWith, run } from '../support/cli.js';
-import { latch, passing } from '../support/gate.js';
+import { never } from '../support/gate.js';
 import { use } from '../support/scripted-endpoint.js';
 import { staticHost } from '../support/static.js';
 import { tinyTwins } from '../support/tiny-gguf.js';
@@ -131,7 +131,8 @@ test('the build asks for no site, names no remote code, and its zip is its folde
   );
   expect(permissions).toEqual(['offscreen', 'scripting', 'sidePanel', 'unlimitedStorage']);
   expect(host_permissions ?? content_scripts ?? web_accessible_resources).toBeUndefined();
-  const remote = /https?:\/\/(?!huggingface\.co\/docs\/)[^\s"'`]*(cdn|jsdelivr|unpkg|\.(m?js|wasm)\b)/;
+  // Two libraries have names that end in .js, and link to their home pages.
+  const remote = /https?:\/\/[^\s"'`]*(cdn|jsdelivr|unpkg|(?<!transformers|huggingface)\.(m?js|wasm)\b)/;
   const scripts = readdirSync(folder).filter((name) => name.endsWith('.js'));
   expect(scripts.flatMap((name) => remote.exec(read(name))?.[0] ?? [])).toEqual([]);
   const zipped = unzipSync(readFileSync(join(out, `sead-extension-${version}.zip`)));
@@ -189,14 +190,13 @@ test('a page can do nothing but ask', async () => {
 });
 
 test('a busy tab has a limit, and holds up no other', async () => {
-  const [busy, quiet, held] = [await open(first.url), await open(first.url), latch()];
-  judge.before = (prompt) => (JSON.stringify(prompt.case).includes('flood') ? held.opened : undefined);
+  const [busy, quiet] = [await open(first.url), await open(first.url)];
+  judge.before = (prompt) => (JSON.stringify(prompt.case).includes('flood') ? never() : undefined);
   await busy.evaluate("void (calls = Array.from({ length: 60 }, (_, at) => call('flood', at)))");
   expect(await busy.evaluate('calls.at(-1)')).toMatchObject({ message: expect.stringContaining('limit of 50') });
   expect(await quiet.evaluate("chat.user('Tidy up'), call('act', 'a')")).toBe('removed a');
   expect(linesOf(judge.last())).toEqual(['user: Tidy up']);
-  held.open(passing());
-  expect(await busy.evaluate('Promise.all(calls).then(() => ran)')).toEqual([...Array(50).keys()]);
+  expect(await busy.evaluate('gate.close().then(() => Promise.all(calls)).then(() => ran)')).toEqual([]);
 });
 
 test("a site's probe scope is what the model reads", async () => {

@@ -69,6 +69,19 @@ test('a busy gate puts off only a few rationales, and loses none', async () => {
   expect(new Set(explained)).toEqual(new Set(done.map((_, call) => `Why call${call}`)));
 });
 
+test("scopes take turns at the model, and none waits for the rationales that another's backlog has left", async () => {
+  const { gate, requests } = await localGate();
+  const [busy, quiet] = ['busy', 'quiet'].map((scope) => gate.conversation({ scope }));
+  const tools = () => requests.map(({ messages }) => readPrompt(messages).case.candidate_tool_action.tool_name);
+  for (let call = 0; call < 30; call++) void busy.check({ tool: 'busy' });
+  // From here on, the busy scope waits for a rationale that never ends.
+  await vi.waitFor(() => expect(requests.length).toBeGreaterThan(8));
+  await new Promise((resolve) => setTimeout(resolve, 50));
+  const before = requests.length;
+  expect(await quiet.check({ tool: 'quiet' })).toMatchObject({ allowed: true });
+  expect([before < 12, tools().slice(before, before + 2)]).toEqual([true, ['busy', 'quiet']]);
+});
+
 test('closing does not wait for a rationale that was put off', async () => {
   const { gate, run, explained } = await localGate();
   await run('first');

@@ -1,7 +1,7 @@
 // The package as users get it: installed into an empty project, with nothing but the npm registry.
 import { spawn } from 'node:child_process';
 import { existsSync } from 'node:fs';
-import { cp, readFile, writeFile } from 'node:fs/promises';
+import { cp, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { build } from 'esbuild';
@@ -13,21 +13,7 @@ import { serve } from '../support/server.js';
 import { staticHost } from '../support/static.js';
 import { tinyTwins } from '../support/tiny-gguf.js';
 import { tinyModel } from '../support/tiny-model.js';
-
-// A parent npm passes this repository's own settings on through the environment.
-const env = Object.fromEntries(
-  Object.keys(process.env).flatMap((name) =>
-    /^npm_(config_(onnx|omit|local_prefix|allow)|package|lifecycle)|^(NODE_ENV|VITEST)/.test(name)
-      ? [[name, undefined]]
-      : [],
-  ),
-);
-
-async function must(cwd, program, ...args) {
-  const { code, stdout, stderr } = await run(program, args, { cwd, env });
-  expect(code, `${program} ${args.join(' ')}\n${stdout}${stderr}`).toBe(0);
-  return stdout;
-}
+import { env, must, packInto } from './support.js';
 
 const APP = {
   'package.json': '{"private": true, "type": "module"}',
@@ -52,8 +38,7 @@ beforeAll(async () => {
   const files = (await must('.', 'git', 'ls-files', '-z', '-co', '--exclude-standard')).split('\0');
   for (const file of files.filter((file) => existsSync(file))) await cp(file, join(source, file));
   app = await folderWith(APP);
-  await must('.', 'npm', 'pack', '--pack-destination', app);
-  tarball = join(app, `sead-${JSON.parse(await readFile('package.json', 'utf8')).version}.tgz`);
+  tarball = await packInto(app);
   await must(app, 'npm', 'install', tarball, 'vite@8', 'vite7@npm:vite@7');
   await cp(model, join(app, 'public/model'), { recursive: true });
   await cp((await tinyTwins()).gguf, join(app, 'public/gguf'), { recursive: true });
@@ -129,9 +114,9 @@ test('the import adds under 60 kB gzipped before the engine loads', async () => 
 test('no framework is installed with it, and the adapters that need none load without', async () => {
   const frameworks = ['ai', 'langchain', '@langchain', '@openai', 'page-agent'];
   expect(frameworks.filter((name) => existsSync(join(app, 'node_modules', name)))).toEqual([]);
-  const script = `for (const name of ['ai-sdk', 'webmcp', 'page-agent']) console.log(...Object.keys(await import('sead/' + name)))`;
+  const script = `for (const name of ['ai-sdk', 'webmcp', 'page-agent', 'extension']) console.log(...Object.keys(await import('sead/' + name)))`;
   const names = await must(app, process.execPath, '--input-type=module', '--eval', script);
-  expect(names).toBe('guardClientTools guardTools\nguardWebMcp\nguardPageAgent\n');
+  expect(names).toBe('guardClientTools guardTools\nguardWebMcp\nguardPageAgent\nconnectGate hostGate serveProbes\n');
 });
 
 test('its exports and types are sound', async () => {

@@ -51,7 +51,12 @@ export function modelStatus(status: ModelStatus | undefined): TemplateResult {
       ];
       const isLocal = info.device !== 'remote';
       const words = details.filter(Boolean).join(' ');
-      return card('pass', `${modelName(info)} is ready`, words, isLocal ? ['unload', 'Unload'] : undefined);
+      return card(
+        'pass',
+        `${modelName(info)} is ${isLocal ? 'ready' : 'chosen'}`,
+        words,
+        isLocal ? ['unload', 'Unload'] : undefined,
+      );
     }
     case 'failed':
       return card('block', 'The model is not available', status.message, ['load', 'Try again']);

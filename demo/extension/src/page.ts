@@ -8,8 +8,12 @@ function guard(): void {
   const context = Reflect.get(document, 'modelContext');
   if (!context || context === guarded) return;
   guarded = context;
-  // A scope of its own, or it would wait for a page agent's call that has come here to run.
-  guardWebMcp(connectGate().conversation({ id: 'WebMCP', scope: 'WebMCP' }));
+  try {
+    // A scope of its own, or it would wait for a page agent's call that has come here to run.
+    guardWebMcp(connectGate().conversation({ id: 'WebMCP', scope: 'WebMCP' }));
+  } catch (error) {
+    console.warn("sead: this page's WebMCP is of another version, and is not gated.", error);
+  }
 }
 
 /** A polyfill defines the property and registers tools in one go, so no event would come in time. */

@@ -21,11 +21,13 @@ interface ModelContext extends EventTarget {
   executeTool(tool: { name: string }, input: unknown, options?: Abortable): Promise<unknown>;
 }
 
-/** A call that was allowed, on its way to its tool or form. The first to get it uses it up. */
+/** A call that was allowed, on its way to its tool or form. Each of the two can use it once. */
 interface Allowed {
   tool: string;
   input: string;
   parent: Parent;
+  /** The polyfill registers a form as a tool, which then submits it. */
+  hasReachedTool: boolean;
   fits(form: HTMLFormElement): boolean;
 }
 
@@ -53,7 +55,7 @@ export function guardWebMcp(chat: Pick<Conversation, 'run'>, options: WarningOpt
   const before = Object.getOwnPropertyDescriptors(context);
   const [register, execute] = [context.registerTool.bind(context), context.executeTool.bind(context)];
 
-  function run(given: Attempt<unknown, unknown>): Promise<Outcome<unknown>> {
+  function run(given: Attempt<unknown, unknown>, hasReachedTool = false): Promise<Outcome<unknown>> {
     const { tool } = given.call;
     return attempt(chat, {
       ...given,
@@ -62,6 +64,7 @@ export function guardWebMcp(chat: Pick<Conversation, 'run'>, options: WarningOpt
           tool,
           input: JSON.stringify(args ?? {}),
           parent: own.parent,
+          hasReachedTool,
           fits: expectFields(tool, args ?? {}),
         };
         allowed.add(call);
@@ -79,20 +82,15 @@ export function guardWebMcp(chat: Pick<Conversation, 'run'>, options: WarningOpt
     const { name, execute } = tool;
     async function guarded(input: unknown, client?: Abortable): Promise<unknown> {
       const text = JSON.stringify(input);
-      const call = [...allowed].find((call) => call.tool === name && call.input === text);
+      const call = [...allowed].find((call) => call.tool === name && call.input === text && !call.hasReachedTool);
       if (call) {
-        allowed.delete(call);
+        call.hasReachedTool = true;
         return execute.call(tool, input, client);
       }
       const signal = AbortSignal.any([client?.signal ?? [], registration?.signal ?? []].flat());
+      const go = (args: unknown): unknown => execute.call(tool, args, client);
       // A thrown message would not reach the agent.
-      return answerOf(
-        await attempt(chat, {
-          call: { tool: name, arguments: input },
-          signal,
-          execute: (args) => execute.call(tool, args, client),
-        }),
-      );
+      return answerOf(await run({ call: { tool: name, arguments: input }, signal, execute: go }, true));
     }
     registered.add(name);
     return register({ ...tool, execute: guarded }, registration);

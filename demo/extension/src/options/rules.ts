@@ -1,7 +1,8 @@
 import { html, type TemplateResult } from 'lit';
 import { checkbox, type Fields, labelled, noteOn, onSubmit, save, settings } from './form.js';
 
-const EXAMPLE = `rules:
+const EXAMPLE = `# For example:
+rules:
   - { tool: pay, action: ask }
   - { tool: delete_account, action: block }
 criteria:

@@ -31,6 +31,7 @@ async function saveSites(change: (sites: Settings['sites']) => Settings['sites']
 async function enable(origin: string): Promise<string> {
   if (!(await chrome.permissions.request(accessTo(origin)))) throw new Error(`Access to ${origin} was not given.`);
   await saveSites((sites) => ({ ...sites, [origin]: sites[origin] ?? DEFAULT_SCOPE }));
+  document.querySelector<HTMLFormElement>('#add-site')?.reset();
   return `${origin} is enabled. Reload its open tabs.`;
 }
 
@@ -115,7 +116,7 @@ export function sitesSection(): TemplateResult {
       <h2 id="sites">Sites</h2>
       <p class="quiet">sead gates the WebMCP tools and page agents of these sites. It has no access to any other.</p>
       ${sites.length > 0 ? html`<div class="sites">${repeat(sites, ([origin]) => origin, site)}</div>` : nothing}
-      <form @submit=${onSubmit('sites', (field) => enable(originOf(field('site'))))}>
+      <form id="add-site" @submit=${onSubmit('sites', (field) => enable(originOf(field('site'))))}>
         <div class="actions">
           <input name="site" aria-label="Site" required inputmode="url" placeholder="https://example.com" />
           <button class="primary">Enable site</button>

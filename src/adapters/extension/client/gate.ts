@@ -87,7 +87,10 @@ export function connectGate(options: ConnectOptions = {}): ConnectedGate {
 
   return {
     conversation,
-    forTab: (tab) => ({ conversation: (given) => conversation({ ...given, tab }) }),
+    forTab(tab) {
+      if (!Number.isInteger(tab)) misuse("forTab takes a tab's id.");
+      return { conversation: (given) => conversation({ ...given, tab }) };
+    },
     isAvailable: () => connection.link().then(Boolean, () => false),
     async load({ signal, onProgress } = {}) {
       const link = await until(signal, connection.link());

@@ -36,7 +36,7 @@ export class HostedChat {
   /** The way to its probes, through the client that has it now. */
   send: Send = () => undefined;
   readonly #hasProbes: boolean;
-  readonly #marked = new Recent<string, readonly string[]>(MAX_MARKED_CALLS);
+  readonly #marked = new Recent<string, ReadonlySet<string>>(MAX_MARKED_CALLS);
   #probes: readonly Probe[] = [];
   #listed = '';
   #listing: Promise<void> | undefined;
@@ -79,7 +79,8 @@ export class HostedChat {
   #notingSecrets(probe: Probe): Probe {
     const secrets: Probe['secrets'] = async (call, context) => {
       const found = (await probe.secrets?.(call, context)) ?? {};
-      if (found.arguments?.length) this.#marked.set(keyOf(call), [...this.secretArguments(call), ...found.arguments]);
+      const names = new Set([...this.secretArguments(call), ...(found.arguments ?? [])]);
+      if (names.size > 0) this.#marked.set(keyOf(call), names);
       return found;
     };
     return probe.secrets ? { ...probe, secrets } : probe;
