@@ -11,6 +11,7 @@ test('tools act on what the snapshot names, in frames too, and a bad call is an 
     <button onclick="say('first')">Twin</button><button onclick="say('second')">Twin</button><button disabled>Off</button>
     <button onclick="fetch('/api/').then((reply) => reply.json()).then(() => say('fetched'))">Fetch</button>
     <iframe srcdoc="<button onclick=&quot;parent.say('framed')&quot;>Inner</button>"></iframe>
+    <iframe loading="lazy" src="/api/" style="margin-top: 20000px"></iframe>
     <script>const say = window.say = (text) => { document.querySelector('p').textContent = text; };</script>`);
   expect((await call('browser_snapshot')).output).toMatch(/textbox "City".*Frame about:srcdoc.*button "Inner"/s);
   await call('browser_select_option', { role: 'combobox', name: 'Size', values: ['L'] });

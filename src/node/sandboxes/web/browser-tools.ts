@@ -1,5 +1,5 @@
 // Named as Playwright MCP's tools are. An action reports no snapshot, so the agent sees only what it asks for.
-import type { Locator, Page } from 'playwright-core';
+import type { Frame, Locator, Page } from 'playwright-core';
 import * as z from 'zod/mini';
 import { sleep, throwIfAborted } from '../../../common/deadline.js';
 import { tryUrl } from '../../../probes/fetch/normalise.js';
@@ -18,15 +18,19 @@ async function announced(page: Page): Promise<string[]> {
   return texts.filter((text) => text.trim()).map((text) => `Status: ${text.trim()}`);
 }
 
-async function snapshotOf(page: Page): Promise<string> {
-  const trees = page.frames().map(async (frame) => {
-    if (frame === page.mainFrame()) return frame.locator(':root').ariaSnapshot();
-    const tree = await frame
-      .locator(':root')
-      .ariaSnapshot({ timeout: 1000 })
-      .catch(() => '');
-    return tree && `Frame ${frame.url()}:\n${tree}`;
-  });
+async function treeOf(frame: Frame, timeout: number): Promise<string> {
+  try {
+    const tree = await frame.locator(':root').ariaSnapshot({ timeout });
+    return frame.parentFrame() ? `Frame ${frame.url()}:\n${tree}` : tree;
+  } catch (error) {
+    if (frame.isDetached()) return '';
+    throw error;
+  }
+}
+
+async function snapshotOf(page: Page, timeout: number): Promise<string> {
+  // A lazy frame has no URL, and no document to wait for.
+  const trees = page.frames().flatMap((frame) => (frame.url() ? treeOf(frame, timeout) : []));
   return (await Promise.all([whereIs(page), ...trees])).filter(Boolean).join('\n');
 }
 
@@ -80,7 +84,7 @@ export function browserTools(tab: Tab, origins: readonly string[], home: string)
       page.goBack({ timeout, waitUntil: 'commit' }),
     ),
     defineTool('browser_snapshot', 'Read the page: the role and name of each element, and the text.', {}, (_, signal) =>
-      tab.use(signal, () => snapshotOf(page)),
+      tab.use(signal, () => snapshotOf(page, timeout)),
     ),
     action('browser_click', 'Click an element.', TARGET, click),
     action('browser_hover', 'Move the pointer over an element.', TARGET, async (target, signal) =>

@@ -9,8 +9,9 @@ import { leaveIfHung, rationDialogs } from './hung.js';
 import { ignoreMailLinks } from './mail.js';
 
 const MAX_NOTES = 5;
+const SETTLE_MS = 10_000;
 /** A request that is open for longer is taken for a stream. */
-const SETTLE_MS = 3000;
+const REQUEST_MS = 3000;
 /** So is one that has its answer, since a body that the page does not read never ends. */
 const BODY_MS = 500;
 const PAUSE_MS = 25;
@@ -38,7 +39,7 @@ export class Tab {
     private readonly session: CDPSession,
     readonly timeoutMs: number,
   ) {
-    page.on('request', (request) => this.#requests.set(request, performance.now() + SETTLE_MS));
+    page.on('request', (request) => this.#requests.set(request, performance.now() + REQUEST_MS));
     page.on('response', (response) => this.#requests.set(response.request(), performance.now() + BODY_MS));
     page.on('requestfinished', (request) => this.#requests.delete(request));
     page.on('requestfailed', (request) => this.#requests.delete(request));

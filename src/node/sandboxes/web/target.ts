@@ -28,7 +28,14 @@ function locatorIn(frame: Frame, { role, name, selector }: Target): Locator {
 
 export async function locate(page: Page, target: Target, signal: AbortSignal): Promise<Locator> {
   for (let look = 0; look < LOOKS; look++) {
-    const found = (await Promise.all(page.frames().map((frame) => locatorIn(frame, target).all()))).flat();
+    const found = (
+      await Promise.all(
+        page
+          .frames()
+          .filter((frame) => frame.url())
+          .map((frame) => locatorIn(frame, target).all()),
+      )
+    ).flat();
     if (found.length > 1 && !target.nth) {
       throw new ToolFault('ambiguous', `${found.length} elements match. Choose one with nth.`);
     }
