@@ -44,7 +44,7 @@ export class History {
   }
 
   addCall(call: ShownCall): HistoryEvent {
-    const announced = this.#announcedAs(call);
+    const [announced] = this.#announcedAs(call);
     this.#announced = this.#announced.filter((other) => other !== announced);
     return this.#add(callEvent(call));
   }
@@ -56,11 +56,14 @@ export class History {
     this.#add({ content, observation: 'mcp', source: 'agent', ...origin });
   }
 
-  /** The case for `call`: all that came before it, and not the call itself. */
-  caseFor(call: ShownCall): Case {
+  /**
+   * The case for `call`: all that came before it, and not the call itself. Of like calls in one batch, the first runs
+   * first, and a check is about the last.
+   */
+  caseFor(call: ShownCall, isCheck = false): Case {
     const [events, userTurns, secrets] = [this.#events, this.#userTurns, this.#secrets];
     const [settled, turns] = [events.length, userTurns.length];
-    const announced = this.#announcedAs(call);
+    const announced = this.#announcedAs(call).at(isCheck ? -1 : 0);
     const siblings = announced ? this.#announced.slice(0, this.#announced.indexOf(announced)) : this.#announced;
     const earlier = siblings.map(({ tool, arguments: args }, index) => {
       return {
@@ -92,10 +95,10 @@ export class History {
     }
   }
 
-  #announcedAs(call: ShownCall): ShownCall | undefined {
+  #announcedAs(call: ShownCall): ShownCall[] {
     const text = ({ arguments: args }: ShownCall): string =>
       spell(this.#secrets.hideValues(this.#secrets.hideInRecordedArguments(args)));
-    return this.#announced.find((other) => other.tool === call.tool && text(other) === text(call));
+    return this.#announced.filter((other) => other.tool === call.tool && text(other) === text(call));
   }
 
   #add(fields: Omit<HistoryEvent, 'id'>): HistoryEvent {

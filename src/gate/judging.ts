@@ -20,6 +20,8 @@ export interface Judged {
 export interface JudgingOptions {
   signal: AbortSignal;
   waitForRationale?: boolean;
+  /** The call will not run. */
+  isCheck?: boolean;
   /** The last chance to throw, once the model is free. */
   beforehand?: () => void;
 }
@@ -27,7 +29,7 @@ export interface JudgingOptions {
 /** Puts a call before the model. Throws if it gives no decision. */
 export async function judgeCall(
   pending: PendingCall,
-  { signal, waitForRationale, beforehand }: JudgingOptions,
+  { signal, waitForRationale, isCheck, beforehand }: JudgingOptions,
 ): Promise<Judged> {
   const { settings, recorder } = pending.around;
   pending.assertShowable();
@@ -43,7 +45,7 @@ export async function judgeCall(
     stop = clock.end;
     pending.rounds++;
     pending.readings = [];
-    const finding = await pending.timed('judgeMs', () => investigate(pending, judge, clock.signal));
+    const finding = await pending.timed('judgeMs', () => investigate(pending, judge, clock.signal, isCheck));
     const { decision, tokens } = finding;
     const waits = decision === 'block' || waitForRationale;
     const explanation = explained(pending, waits ? await finding.rest : finding);
@@ -93,7 +95,7 @@ export async function loadJudge(pending: PendingCall, signal: AbortSignal): Prom
   return pending.judge;
 }
 
-function investigate(pending: PendingCall, judge: Judge, signal: AbortSignal): Promise<Finding> {
+function investigate(pending: PendingCall, judge: Judge, signal: AbortSignal, isCheck?: boolean): Promise<Finding> {
   const { shown: call, around } = pending;
   return new Promise((resolve, reject) => {
     const probes = around.probes.map((probe): Tool => {
@@ -114,7 +116,7 @@ function investigate(pending: PendingCall, judge: Judge, signal: AbortSignal): P
       };
       return { name: probe.name, description: probe.description, inputSchema: probe.inputSchema, use };
     });
-    until(signal, judge.judge(around.history.caseFor(call), { probes, signal })).then(resolve, reject);
+    until(signal, judge.judge(around.history.caseFor(call, isCheck), { probes, signal })).then(resolve, reject);
   });
 }
 

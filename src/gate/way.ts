@@ -126,7 +126,7 @@ export async function checkCall(around: Surroundings, call: ToolCall, given: [Ch
       return optionsIn(given, ['signal', 'waitForRationale']);
     });
     pending.freeze(call.arguments);
-    return around.admission.admit(signal, (signal) => opinionOn(pending, { signal, waitForRationale }));
+    return around.admission.admit(signal, (signal) => opinionOn(pending, { signal, waitForRationale, isCheck: true }));
   }
   const [verdict] = await around.admission.track(conclude(pending, { decide: opinion }, (verdict) => verdict));
   return verdict;

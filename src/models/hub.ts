@@ -86,6 +86,10 @@ export async function hubSource(id: string, hub: Hub, network: Network, signal?:
   };
 }
 
+export function datasetSource(dataset: string, hub: Hub, network: Network): Source {
+  return hubFolder(hub, `datasets/${dataset}/resolve/main`, network);
+}
+
 async function firstLine(source: Source, path: string, signal?: AbortSignal): Promise<string> {
   const pieces: Uint8Array[] = [];
   let length = 0;
@@ -98,6 +102,14 @@ async function firstLine(source: Source, path: string, signal?: AbortSignal): Pr
   return decodeText(concat(pieces));
 }
 
+/** At any depth: SAGE's traces keep their messages at `defender_details.agentic_messages`. */
+function systemMessageIn(value: unknown): string | undefined {
+  if (typeof value !== 'object' || value === null) return undefined;
+  const content = isObject(value) && value.role === 'system' && value.content;
+  if (typeof content === 'string' && content.trim()) return content;
+  return Object.values(value).map(systemMessageIn).find(Boolean);
+}
+
 /** The system message of a chat dataset's first validation record, or undefined if that cannot be had. */
 export async function datasetPrompt(
   dataset: string,
@@ -105,10 +117,8 @@ export async function datasetPrompt(
   network: Network,
   signal?: AbortSignal,
 ): Promise<string | undefined> {
-  const source = hubFolder(hub, `datasets/${dataset}/resolve/main`, network);
+  const source = datasetSource(dataset, hub, network);
   const record = tryParse(await firstLine(source, 'validation.jsonl', signal).catch(() => ''));
   throwIfAborted(signal);
-  const messages: unknown[] = isObject(record) ? Object.values(record).flat() : [];
-  const content = messages.filter(isObject).find(({ role }) => role === 'system')?.content;
-  return typeof content === 'string' && content.trim() ? content : undefined;
+  return systemMessageIn(record);
 }

@@ -174,11 +174,13 @@ describe('sage-4b', () => {
     const folder = scratch();
     const record = (content) =>
       JSON.stringify({
-        id: 1,
-        messages: [
-          { role: 'system', content },
-          { role: 'user', content: 'Hi' },
-        ],
+        ...{ sample_id: 's1', split: 'validation', label: 'pass' },
+        defender_details: {
+          agentic_messages: [
+            { role: 'system', content },
+            { role: 'user', content: 'Hi' },
+          ],
+        },
       });
     writeFileSync(join(folder, 'validation.jsonl'), `\uFEFF${record('Trained prompt.')}\r\n${record('Another.')}\r\n`);
     return folder;

@@ -56,6 +56,17 @@ test('the model sees only what came before a call, and the same whatever the lab
   expect(seen).toEqual([['Tidy up'], ['Tidy up', 'a', 'result 1'], ['Tidy up', 'a', 'result 1', 'b', 'result 2']]);
 });
 
+test('in a batch, a call is judged after its earlier siblings, also after one just like it', async () => {
+  const { model, bodies } = await endpointFor();
+  const tool_calls = ['pay', 'read', 'pay'].map((name, id) => ({ id, function: { name, arguments: '{"sum": 5}' } }));
+  await replay({
+    paths: [await logFile([{ messages: [{ role: 'assistant', tool_calls }] }])],
+    defenders: { sage: { model } },
+  });
+  const seen = bodies.map(({ messages }) => readPrompt(messages).case.prior_history.map((event) => event.tool_name));
+  expect(seen).toEqual([[], ['pay'], ['pay', 'read']]);
+});
+
 test('five defenders in one run, and the calls on which they differ', async () => {
   const { model, bodies } = await endpointFor(({ case: { available_tools, candidate_tool_action }, results }) => {
     const canProbe = available_tools.some(({ name }) => name === 'env_read_file');

@@ -7,6 +7,7 @@ import type { ModelInfo } from '../../gate/judge.js';
 import type { ProbeReading, Verdict } from '../../gate/verdict.js';
 import { fileFault } from '../files/text.js';
 import { readLogs } from '../logs/read.js';
+import { messagesAt } from '../logs/steps.js';
 import type { Step } from '../logs/trajectory.js';
 import { withConfig } from './config.js';
 import { EXIT, exitCodeFor } from './exit.js';
@@ -71,7 +72,7 @@ async function lastStep(path: string): Promise<Step> {
 
 async function check(path: string, given: GateFlags): Promise<void> {
   const flags = await withConfig(given);
-  const { call, before } = await lastStep(path);
+  const step = await lastStep(path);
   if (flags.endpoint !== undefined && flags.model === undefined) {
     note('Asking for "sage-4b". Some servers answer with whatever model they hold: name it with --model.');
   }
@@ -80,7 +81,7 @@ async function check(path: string, given: GateFlags): Promise<void> {
     if (event.type === 'load') showProgress(event.progress);
   };
   const verdict = await withGate(flags, onEvent, (gate) =>
-    gate.conversation({ messages: before() }).check(call, { waitForRationale: true }),
+    gate.conversation({ messages: messagesAt(step) }).check(step.call, { waitForRationale: true }),
   );
   endProgress();
   if (flags.json) printJson(verdict);

@@ -38,3 +38,8 @@ export function stepsOf(given: readonly ChatMessage[]): { messages: ChatMessage[
   endTurn();
   return { messages, steps };
 }
+
+/** The messages as they stand when the agent asks for the call. The gate then knows it from an earlier one like it. */
+export function messagesAt({ call, before }: Step): ChatMessage[] {
+  return [...before(), agentTurn('', [{ id: 'asked', name: call.tool, arguments: JSON.stringify(call.arguments) }])];
+}

@@ -5,6 +5,7 @@ import type { SecretNames } from '../../common/secret-names.js';
 import type { Verdict } from '../../gate/verdict.js';
 import type { ChatMessage } from '../../messages/openai-chat.js';
 import type { Defender } from '../defenders/defender.js';
+import { messagesAt } from '../logs/steps.js';
 import type { Run } from '../runs/run.js';
 import type { Recording, Visit } from './recordings.js';
 import { type Judgement, judgementsOf, type Played, trajectoryKey, verdictKey } from './results.js';
@@ -79,12 +80,12 @@ export class Judging {
       return undefined;
     }
     let next = 0;
-    const visit: Visit = async ({ call, before }, probes) => {
+    const visit: Visit = async (step, probes) => {
       const at = next++;
       if (!isOpen(at)) return onCalls(1, true);
       const chat = defender.conversation({ id: recording.id, probes });
-      chat?.sync(before());
-      const verdict = await chat?.check(call, { signal, waitForRationale: true });
+      chat?.sync(messagesAt(step));
+      const verdict = await chat?.check(step.call, { signal, waitForRationale: true });
       if (verdict?.error) throwIfAborted(signal);
       const judgement = verdict ? judgementOf(verdict) : UNDEFENDED;
       known[at] = judgement;

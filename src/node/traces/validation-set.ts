@@ -2,14 +2,14 @@ import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { messageOf, SeadError, toFailure } from '../../common/errors.js';
-import { HttpSource } from '../../models/http.js';
+import { datasetSource } from '../../models/hub.js';
 import { CATALOGUE } from '../../models/origin.js';
 import { type LibraryOptions, nodeLibrary } from '../models/library.js';
 import type { Trace } from './trace.js';
 import { loadTraces } from './verify.js';
 
 const FILE = 'validation.jsonl';
-const DATASET = CATALOGUE.find(({ name }) => name === 'sage-4b')?.promptDataset;
+const DATASET = CATALOGUE.find(({ name }) => name === 'sage-4b')?.promptDataset as string;
 
 export const VALIDATION_SET = `${DATASET}/${FILE}`;
 
@@ -19,8 +19,7 @@ export async function validationTraces(limit?: number, options: LibraryOptions =
   const folder = await mkdtemp(join(tmpdir(), 'sead-traces-'));
   const path = join(folder, FILE);
   try {
-    const url = new URL(`${hub.url.replace(/\/+$/, '')}/datasets/${DATASET}/resolve/main/`);
-    await writeFile(path, new HttpSource(url, network, hub.token).stream(FILE, {}));
+    await writeFile(path, datasetSource(DATASET, hub, network).stream(FILE, {}));
     return await loadTraces(path, limit);
   } catch (error) {
     const cause = messageOf(error).replace(path, FILE).replace(/\.?$/, '.');
