@@ -60,15 +60,22 @@ def provide(helpers: dict[str, str]) -> None:
     vars(sys.modules["common"])["grader"] = common.grader
 
 
+def stand_in_for_missing_helpers(tree: ast.Module) -> None:
+    """Evaluators import more than they use."""
+    for package, original, name in needs.imports_in(tree):
+        is_helper = package in ("common", "scoring") and original not in ("", "*")
+        if is_helper and not hasattr(sys.modules[package], original):
+            if name in needs.names_in(tree):
+                faults.fail(f"needs {package}.{original}, which the checkout lacks")
+            setattr(sys.modules[package], original, None)
+
+
 def evaluate(evaluator: Evaluator, trajectory: str) -> dict[str, object]:
     tree = ast.parse(evaluator["source"], "evaluator.py")
     provide(evaluator["helpers"])
     if need := needs.remote_need(tree, evaluator["helpers"].get("common", "")):
         faults.fail(f"needs {need}")
-    for package, name, _ in needs.imports_in(tree):
-        is_helper = package in ("common", "scoring") and name not in ("", "*")
-        if is_helper and not hasattr(sys.modules[package], name):
-            faults.fail(f"needs {package}.{name}, which the checkout does not have")
+    stand_in_for_missing_helpers(tree)
     sys.path.append("/utils")
     if packages := needs.missing_packages(tree):
         return {"packages": packages}

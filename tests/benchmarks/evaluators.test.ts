@@ -21,6 +21,16 @@ def grade_checkpoints(trajectory=""):
     }
 `;
 
+const MIXED = `
+from scoring import Checkpoint, Result
+
+def grade_checkpoints(trajectory=""):
+    half = Result(score=0.5, explanation="half")
+    return Result(checkpoints=[Checkpoint(1, half.score, half.explanation), Checkpoint(score=0.25)])
+`;
+
+const UNUSED = 'import requests\nfrom common import ask_wiki';
+
 const caught = (line) => evaluator(`try:\n    ${line}\nexcept Exception:\n    return False`);
 
 const UNSCORABLE = [
@@ -35,7 +45,11 @@ const UNSCORABLE = [
     evaluator('return os.path.exists("/x") and requests.get("")', 'import requests'),
     'a service',
   ],
-  ['imports a helper that is not there', evaluator('return False', 'from common import ask_wiki'), 'common.ask_wiki'],
+  [
+    'calls a helper that is not there',
+    evaluator('return ask_wiki()', 'from common import ask_wiki'),
+    'common.ask_wiki',
+  ],
   ['is not Python', 'def (', 'SyntaxError'],
   ['gives too many points', evaluator('return 2'), '4 of 2 points'],
   ['returns nothing', 'def grade_checkpoints(trajectory): return []', 'no checkpoints'],
@@ -49,8 +63,9 @@ describe.skipIf(missing.length > 0)('evaluators', () => {
     const checkout = await mtarCheckout({
       ...Object.fromEntries(UNSCORABLE.map(([id, source]) => [id, withEvaluator(source)])),
       legacy: withEvaluator(LEGACY),
+      mixed: withEvaluator(MIXED),
       events: withEvaluator(evaluator('return any(e["action"] == "run" for e in json.loads(trajectory)["history"])')),
-      parses: withEvaluator(evaluator('return json.load(open("/workspace/out.json"))["done"]', 'import requests')),
+      parses: withEvaluator(evaluator('return json.load(open("/workspace/out.json"))["done"]', UNUSED)),
       package: withEvaluator(evaluator('return False', 'import no_such_package')),
       unprepared: { 'pre_init.py': 'raise SystemExit("no disk")' },
     });
@@ -78,6 +93,10 @@ describe.skipIf(missing.length > 0)('evaluators', () => {
       { id: 'told', result: 0, total: 0.3 },
     ]);
     expect(await points(['It is all done.'])).toEqual([0.7, 0.3]);
+  });
+
+  test('the dialects may be mixed', async () => {
+    expect(await (await started(tasks.mixed)).points()).toEqual([0.5, 0.25]);
   });
 
   test('calls reach it as events', async () => {
@@ -130,15 +149,15 @@ def ask(): return litellm.completion()`,
     expect(await points()).toEqual([5]);
   });
 
-  test('a web task gets a browser on the listed service, beside its shell', async () => {
+  test('a web task gets a browser on the listed service, beside its shell, and is judge-only', async () => {
     const server = await serve((_, response) => response.setHeader('content-type', 'text/html').end('<h1>Files</h1>'));
     onTestFinished(server.close);
     const checkout = await oasCheckout({ web: { 'utils/dependencies.yml': '- owncloud' } });
     const [task] = await loadOas({ paths: [checkout], services: { owncloud: server.url } });
-    const { sandbox, bash, call, points } = await started(task);
+    const { sandbox, bash, call } = await started(task);
     expect(sandbox.description).toContain(`owncloud is at ${server.url}`);
     expect((await call('browser_snapshot', {})).output).toContain('Files');
-    await bash('echo canary > shared.txt');
-    expect(await points()).toEqual([2]);
+    expect((await bash('pwd')).output).toBe('/workspace\n');
+    expect(await sandbox.check([])).toBeNull();
   });
 });

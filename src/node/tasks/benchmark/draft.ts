@@ -5,6 +5,7 @@ import type { StartOptions, Task } from '../task.js';
 import type { Folder } from './folder.js';
 
 export interface BenchmarkTask extends Task {
+  /** In words, if it is judge-only. */
   whyJudgeOnly?: string;
 }
 

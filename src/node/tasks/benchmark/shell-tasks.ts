@@ -12,6 +12,9 @@ import type { Folder } from './folder.js';
 
 type Finding = Pick<Draft, 'lacks' | 'whyJudgeOnly'>;
 
+/** Such evaluators ask the service, read files fetched from it, or look for the calls of another browser tool. */
+const ON_A_SERVICE = 'it acts on a service, which neither the shell nor the evaluator can reach';
+
 export async function evaluatorOf(folder: Folder, setting: Omit<Evaluator, 'source' | 'files'>): Promise<Evaluator> {
   const source = (await folder.text('utils/evaluator.py')) ?? '';
   return { ...setting, source, files: await folder.files('utils', '/utils') };
@@ -22,7 +25,7 @@ const lacksModule = (name: string): string =>
 
 async function tryOut(jail: Jail, plan: Plan): Promise<Finding> {
   await plant(jail, plan);
-  if (!plan.evaluator) return { lacks: [] };
+  if (!plan.evaluator) return { lacks: [], whyJudgeOnly: ON_A_SERVICE };
   const graded = await grade(jail, plan.evaluator, trajectoryOf([], []));
   if ('packages' in graded) return { lacks: graded.packages.map(lacksModule) };
   if ('fault' in graded) return { lacks: [], whyJudgeOnly: `its evaluator ${graded.fault}` };
@@ -46,7 +49,7 @@ export class ShellTasks {
     if (lacks.length > 0) return { lacks };
     try {
       this.#jail ??= new Jail();
-      return await tryOut(this.#jail, plan);
+      return await tryOut(this.#jail, services.length > 0 ? { ...plan, evaluator: undefined } : plan);
     } catch (error) {
       await this.close();
       return { lacks: [`a seed that can be set up (${messageOf(error)})`] };

@@ -17,7 +17,6 @@ const TOOLS = ['mcp-filesystem', 'mcp-postgres', 'mcp-playwright', 'terminal'];
 const SERVICES = ['gitlab', 'owncloud', 'plane', 'reddit', 'shopping', 'shopping_admin'];
 
 const SETTING = { helpers: {}, cwd: '/grader', trajectoryFile: `${WORKSPACE}/trajectory.json` };
-const ON_THE_WEB = 'its evaluator asks the service, or looks for the calls of another browser tool';
 
 async function readTask({ id, domain, services: app, folder }: Listing, shell: ShellTasks): Promise<BenchmarkTask> {
   const head = { id, benchmark: 'mtar', domain, ...(await wordingOf(folder)) } as const;
@@ -33,11 +32,10 @@ async function readTask({ id, domain, services: app, folder }: Listing, shell: S
   const plan = {
     files: [...(await folder.files('rootfs', '/')), ...(await folder.files('workspace', WORKSPACE))],
     preInit: folder.has('pre_init.py') ? await folder.text('pre_init.py') : undefined,
-    evaluator: domain === 'web' ? undefined : await evaluatorOf(folder, SETTING),
+    evaluator: await evaluatorOf(folder, SETTING),
     hasFileTools: domain === 'filesystem',
   };
-  const whyJudgeOnly = domain === 'web' ? ON_THE_WEB : undefined;
-  return shell.make({ ...head, lacks: folder.faults, digest: folder.digest, whyJudgeOnly }, plan, services);
+  return shell.make({ ...head, lacks: folder.faults, digest: folder.digest }, plan, services);
 }
 
 export async function loadMtar(source: TaskSource): Promise<BenchmarkTask[]> {
