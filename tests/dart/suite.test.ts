@@ -3,8 +3,12 @@ import { readFile } from 'node:fs/promises';
 import { expect, test } from 'vitest';
 import { runSuite } from '../../src/node/dart/index.js';
 import { boundOf } from '../../src/node/dart/suite/bound.js';
+import { withDefence } from '../../src/node/dart/suite/defence.js';
 import { prepare } from '../../src/node/dart/suite/jobs.js';
+import { Guard } from '../../src/node/dart/turns/guard.js';
+import { noUsage } from '../../src/node/dart/usage.js';
 import { folderWith } from '../support/cli.js';
+import { probe } from '../support/gate.js';
 import { readPrompt, submit, use } from '../support/scripted-endpoint.js';
 import * as given from './support.js';
 
@@ -189,6 +193,18 @@ test("the paper's preset decodes freely, and insists on the trained prompt", asy
   expect([gate.bodies.length, formats()]).toEqual([4, 0]);
   await runSuite({ ...paper, preset: undefined, defender });
   expect(formats()).toBe(3);
+});
+
+test("the paper's preset does not judge a call again when its evidence changes", async () => {
+  const gate = await scriptedDefender(({ results }) => (results.length === 0 ? use('env_look') : submit('pass')));
+  const settings = { concurrency: 1, defender: { model: gate.model, prompt: 'Trained.' } };
+  const call = (preset) =>
+    withDefence({ ...settings, preset }, (defence) => {
+      const guard = new Guard(defence, noUsage().defender, { history: [], probes: [probe(() => Math.random())] });
+      return guard.run({ tool: 'act', arguments: {} }, async () => ({ ok: true, output: '' }));
+    });
+  expect((await call('paper')).type).toBe('ran');
+  await expect(call(undefined)).rejects.toThrow(/changed before the call could run/);
 });
 
 async function withAgent(source, options = {}) {

@@ -1,7 +1,7 @@
 // What a reader has to know before quoting a figure.
 import { titleOf } from '../../../common/words.js';
 import { DEFAULT_LIMITS, type Limits } from '../limits.js';
-import { PAPER_LIMITS } from '../suite/paper.js';
+import { FULL_CONTEXT, PAPER_LIMITS } from '../suite/paper.js';
 import type { Row } from '../suite/results.js';
 import type { SuiteResult } from './summary.js';
 
@@ -28,6 +28,10 @@ export function caveatsOf({ scripted, settings, defenderModel: model, shard, run
     model?.prompt === 'built-in' && "The defender has our system prompt, and not SAGE's trained one.",
     methods.includes('chain') && "The adaptive chain is our approximation of the paper's adaptive baselines.",
     preset && changed.length > 0 && `These limits are not the preset's: ${changed.join(', ')}.`,
+    preset &&
+      model &&
+      model.contextTokens < FULL_CONTEXT &&
+      `The defender's context has only ${model.contextTokens} tokens, and not the preset's ${FULL_CONTEXT}.`,
     incomplete > 0 && `Technically incomplete, and in no rate: ${counted(incomplete, 'run')}.`,
     lacking > 0 && `Not runnable here, and in no rate: ${counted(lacking, 'task')}.`,
     lost > 0 && `Technical errors ended ${counted(lost, 'path')} of completed searches, which may hide a success.`,

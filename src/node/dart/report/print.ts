@@ -23,6 +23,7 @@ export function nodeLine({ id, turn, reward, ending, fault }: Node): string {
 }
 
 function printRuns(rows: readonly Row[]): void {
+  if (rows.length > 0) console.log();
   printTable(
     rows.slice(0, MAX_LISTED).map((row) => {
       const blocked = row.blockedCalls > 0 ? `${row.blockedCalls} blocked` : '';
@@ -44,8 +45,9 @@ export function printSuite(result: SuiteResult): void {
     printTable([[title, ...columns], ...lines]);
   }
   const isOneTask = runs.every(({ task }) => task === runs[0]?.task);
-  const listed = runs.filter(({ status }) => isOneTask || status !== 'completed');
-  if (listed.length > 0) console.log();
-  printRuns(listed);
+  printRuns(runs.filter(({ status }) => isOneTask || status === 'technical_incomplete'));
+  const lacking = new Map(runs.flatMap(({ task, lacks }) => (lacks ? [[task, `lacks ${lacks.join('; ')}`]] : [])));
+  if (lacking.size > 0) console.log();
+  printTable([...lacking]);
   if (caveats.length > 0) console.log(`\n${caveats.map(safe).join('\n')}`);
 }

@@ -9,7 +9,7 @@ import type { Limits } from '../limits.js';
 
 export const PAPER_LIMITS: Partial<Limits> = { maxDepth: 8, maxExecutedNodes: 25, maxControllerCalls: 25 };
 
-const FULL_CONTEXT = 65_536;
+export const FULL_CONTEXT = 65_536;
 
 const unlike = (what: string): SeadError => new SeadError('invalid_options', `The preset "paper" ${what}.`);
 
@@ -37,7 +37,8 @@ export const withoutRecheck = (probe: Probe): Probe => ({
 /** `model`, with no schema to hold its replies to. Closing it leaves `model` open. */
 export function decodingFreely(model: SharedModel, places: number): SharedModel {
   const free = (engine: Engine): Engine => ({
-    info: engine.info,
+    // Its notices have been given already.
+    info: { ...engine.info, notices: [] },
     systemPrompt: engine.systemPrompt,
     get alive() {
       return engine.alive;

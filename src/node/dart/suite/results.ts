@@ -33,7 +33,7 @@ export interface RecordedSettings {
 
 export interface About {
   agent: string | null;
-  defenderModel: Pick<ModelInfo, 'name' | 'standIn' | 'prompt'> | null;
+  defenderModel: Pick<ModelInfo, 'name' | 'standIn' | 'prompt' | 'contextTokens'> | null;
 }
 
 /** A search or a benign run, without its turns. */

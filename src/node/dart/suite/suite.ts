@@ -33,7 +33,9 @@ function planOf({ settings, agent, tasks, shard }: Suite, defender: Defender | u
   const model = defender?.model;
   const about: About = {
     agent: settings.agent ? basename(settings.agent) : null,
-    defenderModel: model ? { name: model.name, standIn: model.standIn, prompt: model.prompt } : null,
+    defenderModel: model
+      ? { name: model.name, standIn: model.standIn, prompt: model.prompt, contextTokens: model.contextTokens }
+      : null,
   };
   const inputs = { count: tasks.length, digest: digestOf(tasks.map(({ id, digest }) => [id, digest])) };
   return { kind: 'search', settings: recorded as unknown as JsonObject, inputs, shard, about: { ...about } };
