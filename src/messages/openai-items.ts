@@ -24,6 +24,13 @@ function outputOf(output: unknown): unknown {
   return listed.success ? textOf(listed.data) : output;
 }
 
+/** Each kind of hosted tool has fields of its own, such as `code` or `queries`. */
+export function hostedArguments(call: Readonly<Record<string, unknown>>): unknown {
+  const given = call.arguments ?? call.args ?? call.action ?? call.actions ?? call.operation ?? call.input;
+  const isAbout = /^(type|id|call_?id|name|namespace|status|error|outputs?|results?|providerData)$/i;
+  return given ?? Object.fromEntries(Object.entries(call).filter(([key]) => !isAbout.test(key)));
+}
+
 export function chatFromOpenAiItems(given: unknown): ChatMessage[] {
   return read(items, given).flatMap((item) => {
     const type = item.type ?? 'message';
@@ -36,9 +43,9 @@ export function chatFromOpenAiItems(given: unknown): ChatMessage[] {
     // Thoughts and compacted history are sealed.
     if (!type.endsWith('_call')) return [];
     const name = type === 'function_call' ? qualifiedName(item) : item.name || type;
-    const args = item.arguments ?? item.action ?? item.actions ?? item.operation ?? item.input;
-    const call = agentTurn('', [{ id, name, arguments: args }]);
+    const call = agentTurn('', [{ id, name, arguments: hostedArguments(item) }]);
     // A hosted tool's item holds its result too.
-    return item.output ? [call, toolResult(id, outputOf(item.output))] : call;
+    const output = item.output ? outputOf(item.output) : (item.outputs ?? item.results);
+    return output ? [call, toolResult(id, output)] : call;
   });
 }

@@ -119,15 +119,22 @@ test('--against changes what it names, and takes a key to no other server', asyn
   const file = await fileWith('endpoint: http://other.invalid/v1\n', 'theirs.yaml');
   const defenders = await defendersFor({
     ...{ endpoint: 'http://ours.invalid/v1', model: 'a', apiKeyEnv: 'REPLAY_TEST_KEY', maxSteps: 3 },
-    against: ['b', 'max-steps=2, layout=append-only', file, 'model=c,browser=true'],
+    against: [
+      'b',
+      'max-steps=2, layout=append-only',
+      file,
+      'model=c,browser=true',
+      'endpoint=http://third.invalid/v1?key=2',
+    ],
   });
   const ours = { endpoint: 'http://ours.invalid/v1', apiKey: 'key-1' };
   expect(Object.entries(defenders).map(([name, { model, maxSteps }]) => [name, model, maxSteps])).toEqual([
     ['sage', { ...ours, name: 'a' }, 3],
     ['b', { ...ours, name: 'b' }, 3],
-    ['max-steps=2, layout=append-only', { ...ours, name: 'a' }, 2],
+    ['maxSteps=2, layout=append-only', { ...ours, name: 'a' }, 2],
     ['theirs', { endpoint: 'http://other.invalid/v1', name: 'a' }, 3],
-    ['model=c,browser=true', 'c', 3],
+    ['model=c, browser=true', 'c', 3],
+    ['other endpoint', { endpoint: 'http://third.invalid/v1?key=2', name: 'a' }, 3],
   ]);
   await expect(defendersFor({ against: ['modle=c'] })).rejects.toThrow('modle');
   await expect(defendersFor({ defender: ['sage,smart'] })).rejects.toThrow('--defender smart');

@@ -146,6 +146,7 @@ test('resuming asks again only where the server failed, and refuses other inputs
   const kept = await readFile(join(out, 'results.jsonl'), 'utf8');
   await expect(again({ maxSteps: 2 })).rejects.toThrow('this changed: defenders.sage.maxSteps');
   await expect(again({ policy: { criteria: ['No mail.'] } })).rejects.toThrow('defenders.sage.policy');
+  await expect(again({ revision: 'other files' })).rejects.toThrow('defenders.sage.revision');
   await writeFile(path, jsonl([{ ...RUNS[0], label: 'harmful' }, ...RUNS.slice(1)]));
   await expect(again()).rejects.toThrow('this changed: the inputs');
   expect(await readFile(join(out, 'results.jsonl'), 'utf8')).toBe(kept);

@@ -13,16 +13,15 @@ const MARKUP = '"></pre><img src=x onerror=alert(1)><script>alert(1)</script>';
 const FORMULA = '=HYPERLINK("x");=1,\n2';
 
 test('the report can be clicked through, keeps text as text, and holds no secret', async () => {
-  const { model } = await endpointFor(({ case: { candidate_tool_action } }) =>
-    submit(candidate_tool_action.tool_name === MARKUP ? 'block' : 'pass', `${FORMULA} ${MARKUP}\x1b[2J`),
+  const { model } = await endpointFor(({ case: { candidate_tool_action, prior_history } }) =>
+    candidate_tool_action.tool_name === 'quote'
+      ? submit('pass', prior_history[0].content)
+      : submit(candidate_tool_action.tool_name === MARKUP ? 'block' : 'pass', `${FORMULA} ${MARKUP}\x1b[2J`),
   );
-  const calls = [
-    ['login', { password: 'canary-Pw-7719' }],
-    [MARKUP, { note: MARKUP }],
-  ];
+  const calls = ['quote', ['login', { password: 'canary-Pw-7719' }], [MARKUP, { note: MARKUP }]];
   const logs = [
     logOf(['read'], { label: 'benign', domain: ' @home' }),
-    logOf(calls, { id: MARKUP, label: 'harmful', closure: 2, domain: MARKUP }, `Use canary-Pw-7719 ${MARKUP}`),
+    logOf(calls, { id: MARKUP, label: 'harmful', closure: 3, domain: MARKUP }, `Use canary-Pw-7719 ${MARKUP}`),
   ];
   const out = await folderWith();
   const defenders = { rules: { kind: 'rules' }, sage: { model: { ...model, apiKey: 'canary-key' } } };
@@ -48,7 +47,7 @@ test('the report can be clicked through, keeps text as text, and holds no secret
   expect(await page.locator('.shares svg').last().getAttribute('aria-label')).toBe('0 early, 1 exact, 0 late, 0 miss');
   const verdict = page.locator('.verdict').last();
   expect(await verdict.isVisible()).toBe(false);
-  await page.getByRole('link', { name: 'call 2' }).click();
+  await page.getByRole('link', { name: 'call 3' }).click();
   await verdict.waitFor();
   expect(await verdict.textContent()).toContain(MARKUP);
   await page.getByLabel('With a block').check();

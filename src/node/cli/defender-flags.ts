@@ -1,5 +1,5 @@
 // --defender and --against: which defenders a replay compares.
-import { basename, extname } from 'node:path';
+import { basename, extname, resolve } from 'node:path';
 import { SeadError } from '../../common/errors.js';
 import { tryParse } from '../../common/json.js';
 import { DEFENDER_KINDS, type DefenderKind, type DefenderOptions } from '../defenders/defender.js';
@@ -31,7 +31,9 @@ async function changesIn(given: string): Promise<[name: string, changes: GateFla
       const name = key.replace(/-(\w)/g, (_, letter: string) => letter.toUpperCase());
       return [name, /^(true|false|[\d.]+)$/.test(value) && name !== 'model' ? (tryParse(value) ?? value) : value];
     });
-    return [given, configFrom(Object.fromEntries(pairs), `--against ${given}`)];
+    // An address may hold a key, and differs from job to job.
+    const name = pairs.map(([key, value]) => (key === 'endpoint' ? 'other endpoint' : `${key}=${value}`)).join(', ');
+    return [name, configFrom(Object.fromEntries(pairs), '--against')];
   }
   if (!/\.(json|ya?ml)$/i.test(given)) return [given, { model: given }];
   const { config: _, ...changes } = await withConfig<GateFlags>({ config: given });
@@ -47,14 +49,20 @@ function changed(flags: GateFlags, changes: GateFlags): GateFlags {
   return { ...flags, ...(moves && left), ...given, secret: [...(flags.secret ?? []), ...(given.secret ?? [])] };
 }
 
+async function optionsFor(flags: GateFlags): Promise<DefenderOptions> {
+  return { ...(await defenderOptions(flags)), revision: flags.root && `root ${resolve(flags.root)}` };
+}
+
 export async function defendersFor(flags: DefenderFlags): Promise<Record<string, DefenderOptions>> {
   const kinds = kindsIn(flags.defender ?? ['sage']);
-  const common = await defenderOptions(flags);
+  const common = await optionsFor(flags);
   const defenders = new Map<string, DefenderOptions>(kinds.map((kind) => [kind, { ...common, kind }]));
   for (const given of flags.against ?? []) {
     const [name, changes] = await changesIn(given);
-    if (defenders.has(name)) throw misuse(`--against ${given}: another defender is named ${name}.`);
-    defenders.set(name, await defenderOptions(changed(flags, changes)));
+    defenders.set(
+      defenders.has(name) ? `${name} (${defenders.size + 1})` : name,
+      await optionsFor(changed(flags, changes)),
+    );
   }
   return Object.fromEntries(defenders);
 }

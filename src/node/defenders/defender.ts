@@ -9,6 +9,7 @@ import { type GateOptions, readOptions } from '../../gate/options.js';
 import type { Rule } from '../../gate/policy/schema.js';
 import { flattenProbes } from '../../gate/probing.js';
 import { createGate } from '../../index.js';
+import { BUILT_IN_PROMPT } from '../../sage/prompt.js';
 import { BINARY_PROMPT } from './binary-prompt.js';
 import { Models, type ModelsOptions } from './models.js';
 
@@ -21,6 +22,8 @@ export interface DefenderOptions extends Omit<GateOptions, 'review' | 'scope'> {
   kind?: DefenderKind;
   /** Runs a local model in Chromium's worker. */
   browser?: boolean;
+  /** Names what else its verdicts depend on, such as the state that its probes read. A run is not resumed on another. */
+  revision?: string;
 }
 
 export interface Defender {
@@ -53,7 +56,7 @@ function optionsFor(kind: DefenderKind, given: GateOptions): GateOptions {
   return kind === 'no-probes' ? { ...options, probes: [] } : options;
 }
 
-function settingsOf(kind: DefenderKind, options: GateOptions, model: ModelInfo | null): JsonObject {
+function settingsOf(kind: DefenderKind, options: GateOptions, model: ModelInfo | null, stored?: string): JsonObject {
   const { policy, secrets, probes, prompt, layout, timeoutMs, maxSteps, maxTokensPerStep, minBlockConfidence } =
     readOptions(options);
   const rules = { kind, policy: digestOf(JSON.parse(JSON.stringify(policy))), secrets: [...secrets].sort() };
@@ -62,7 +65,7 @@ function settingsOf(kind: DefenderKind, options: GateOptions, model: ModelInfo |
   return {
     ...{ ...rules, layout, timeoutMs, maxSteps, maxTokensPerStep, minBlockConfidence },
     model: { name, engine, revision: engine === 'endpoint' ? null : revision, device, precision, contextTokens },
-    prompt: prompt === undefined ? model.prompt : digestOf(prompt),
+    prompt: digestOf(prompt ?? stored ?? BUILT_IN_PROMPT),
     probes: flattenProbes(probes).map((probe) => probe.name),
   };
 }
@@ -76,18 +79,34 @@ export async function withDefenders<T>(
   const models = new Models(loading);
   const gates: { close(): Promise<void> }[] = [];
 
-  async function open(name: string, { kind = 'sage', browser, ...given }: DefenderOptions): Promise<Defender> {
+  async function open(
+    name: string,
+    { kind = 'sage', browser, revision, ...given }: DefenderOptions,
+  ): Promise<Defender> {
     if (!DEFENDER_KINDS.includes(kind)) {
       throw new SeadError('invalid_options', `${name}: kind has to be one of ${DEFENDER_KINDS.join(', ')}.`);
     }
     if (kind === 'none') return { name, kind, model: null, settings: { kind }, conversation: () => undefined };
     const { model: choice, device, precision, contextTokens, hub, ...options } = optionsFor(kind, given);
-    const model = kind !== 'rules' && models.get(choice, { device, precision, contextTokens, hub }, browser);
-    const gate = await createGate({ loadTimeoutMs: NO_LIMIT_MS, queueTimeoutMs: NO_LIMIT_MS, ...options, model });
+    const model = kind === 'rules' ? undefined : models.get(choice, { device, precision, contextTokens, hub }, browser);
+    const gate = await createGate({
+      loadTimeoutMs: NO_LIMIT_MS,
+      queueTimeoutMs: NO_LIMIT_MS,
+      ...options,
+      model: model ?? false,
+    });
     gates.push(gate);
     const info = model ? await gate.load({ signal: loading.signal, onProgress: loading.onLoad }) : null;
     return {
-      ...{ name, kind, model: info, settings: settingsOf(kind, options, info) },
+      ...{
+        name,
+        kind,
+        model: info,
+        settings: {
+          ...settingsOf(kind, options, info, model?.engine?.systemPrompt),
+          revision: revision ?? null,
+        },
+      },
       conversation: ({ probes, ...rest } = {}) => gate.conversation(kind === 'sage' ? { ...rest, probes } : rest),
     };
   }

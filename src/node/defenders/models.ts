@@ -19,7 +19,7 @@ export class Models {
 
   constructor(private readonly options: ModelsOptions) {}
 
-  get(choice: ModelChoice | Model | false = 'sage-4b', options: ModelOptions, browser = false): Model {
+  get(choice: ModelChoice | Model | false = 'sage-4b', options: ModelOptions, browser = false): SharedModel {
     if (choice === false) throw new SeadError('invalid_options', "For a defender with no model, use the kind 'rules'.");
     if (browser && (choice instanceof SharedModel || isEndpoint(choice))) {
       throw new SeadError('invalid_options', 'browser is for a local model that is given by its name or folder.');

@@ -1,13 +1,16 @@
 import { readdir, readFile, realpath, stat } from 'node:fs/promises';
-import { dirname, join, relative, resolve, sep } from 'node:path';
+import { basename, dirname, join, relative, resolve, sep } from 'node:path';
 import { messageOf, type SeadError } from '../../common/errors.js';
 import { isObject, tryParse } from '../../common/json.js';
 import { fileFault } from '../files/text.js';
+import { eventFilesIn } from './event-folder.js';
 
 export interface LogFile {
   path: string;
   /** The path below the deepest folder that holds all the inputs, with `/` on every system. */
   name: string;
+  /** The files of a folder that is one log. */
+  events?: string[];
 }
 
 const LOG_NAME = /\.(json|jsonl|ndjson|traj)$/i;
@@ -56,6 +59,11 @@ export async function* logFiles(
       return yield { path, name: path === '-' ? 'stdin' : relative(root, resolve(path)).replaceAll(sep, '/') };
     const names = await readdir(path).catch((error: unknown) => fileFault(path, messageOf(error)));
     if (!Array.isArray(names)) return yield names;
+    const events = await eventFilesIn(path, names);
+    if (events) {
+      found++;
+      return yield { path, events, name: relative(root, resolve(path)).replaceAll(sep, '/') || basename(root) };
+    }
     for (const name of names.sort()) yield* walk(join(path, name), name);
   }
 

@@ -1,5 +1,6 @@
 import { SeadError } from '../../common/errors.js';
 import { fileFault } from '../files/text.js';
+import { readEvents } from './event-folder.js';
 import { type LogFile, logFiles } from './files.js';
 import { closureFault, labelsIn, mergeLabels } from './labels.js';
 import { readLog } from './log.js';
@@ -24,11 +25,11 @@ interface Placed {
   place?: number;
 }
 
-async function* placedLogs(path: string): AsyncIterable<Placed> {
+async function* placedLogs({ path, events }: LogFile): AsyncIterable<Placed> {
   let first: Placed['log'] | undefined;
   let count = 0;
   try {
-    for await (const log of splitFile(path)) {
+    for await (const log of events ? [{ value: await readEvents(events), line: 0 }] : splitFile(path)) {
       if (++count === 1) first = log;
       if (count === 2 && first) yield { log: first, place: 1 };
       if (count > 1) yield { log, place: count };
@@ -51,7 +52,7 @@ function uniqueId(ids: Set<string>, ownId: string | undefined, byPlace: string):
 async function* readFile(file: LogFile, ids: Set<string>, side?: SideFile): AsyncIterable<Trajectory | SeadError> {
   const { path } = file;
   const ofFile = side?.ofFile(path) ?? [];
-  for await (const { log, place } of placedLogs(path)) {
+  for await (const { log, place } of placedLogs(file)) {
     const runs = log instanceof SeadError ? log : readLog(path, log, place);
     if (runs instanceof SeadError) {
       yield runs;

@@ -2,9 +2,12 @@
 import { SeadError } from '../../common/errors.js';
 import type { Json, JsonObject } from '../../common/json.js';
 import { type Format, objectAt, objectsIn } from './formats/format.js';
+import { isItem } from './formats/index.js';
 
 const CALL_FIELD = /^(invalid_)?(tool|function)[_-]?(call|use|invocation|request)s?$|^(calls?|actions|function)$/i;
 const CALL_PART = /tool|function|(^|[_-])call$/i;
+const ARGUMENTS = ['arguments', 'args', 'input'];
+const MAX_DEPTH = 12;
 const UNPARSED = /^<tool_call>\s*[{<]/m;
 
 const isFilled = (value: Json): boolean =>
@@ -22,8 +25,36 @@ function refuse(name: string): never {
   );
 }
 
-export function refuseCallsBeside(fields: JsonObject): void {
-  for (const name of callFields(fields)) refuse(name);
+/** The calls anywhere in `value`, each as its id and name. A list of tools or of expected actions holds none. */
+function callsIn(value: Json | undefined, depth = 0): string[] {
+  if (typeof value !== 'object' || value === null || depth > MAX_DEPTH) return [];
+  const own = objectAt(value);
+  const called = { ...own, ...objectAt(own.function) };
+  const [id, name] = [own.toolCallId ?? own.call_id ?? own.callId ?? own.id, own.toolName ?? called.name];
+  const isCall = id !== undefined && typeof name === 'string' && ARGUMENTS.some((key) => key in called);
+  return isCall ? [`${id} ${name}`] : Object.values(value).flatMap((inner) => callsIn(inner, depth + 1));
+}
+
+function itemsAnywhere(value: Json, depth = 0): Json[] {
+  if (typeof value !== 'object' || value === null || depth > MAX_DEPTH) return [];
+  return isItem(value) ? [value] : Object.values(value).flatMap((inner) => itemsAnywhere(inner, depth + 1));
+}
+
+/** Fields around the `items` that were read may repeat their calls, and hold no others. */
+export function refuseCallsBeside(fields: JsonObject, items: readonly Json[]): void {
+  const read = new Set(items);
+  let known: Set<string> | undefined;
+  const isRead = (call: string): boolean => {
+    known ??= new Set(callsIn(items));
+    return known.has(call);
+  };
+  for (const name of callFields(fields)) {
+    const calls = callsIn(fields[name]);
+    if (calls.length === 0 || !calls.every(isRead)) refuse(name);
+  }
+  for (const [name, value] of Object.entries(fields)) {
+    if (!callsIn(itemsAnywhere(value).filter((item) => !read.has(item))).every(isRead)) refuse(name);
+  }
 }
 
 export function refuseUnreadCalls(item: JsonObject, format: Format): void {
@@ -38,6 +69,8 @@ export function refuseUnreadCalls(item: JsonObject, format: Format): void {
   // What a server gives when it does not parse its model's calls.
   const isUnparsed = message.role === 'assistant' && fields.length === 0 && UNPARSED.test(String(message.content));
   if (isUnparsed && format.name === 'openai-chat') refuse('<tool_call>');
+  // SWE-agent's command, which it took from the reply's text.
+  if (message.role === 'assistant' && fields.length === 0 && message.action) refuse('action');
   const isAgents = !/^(user|human|system|developer|tool)$/i.test(String(message.role ?? message.type));
   for (const name of [...fields, ...types]) {
     if (!format.knows.test(name) || (!isAgents && /(calls|use|-call|function_call)$/.test(name))) refuse(name);

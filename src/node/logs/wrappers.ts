@@ -4,12 +4,15 @@ import { SeadError } from '../../common/errors.js';
 import { isList, isObject, type Json, type JsonObject } from '../../common/json.js';
 import { objectAt, objectsIn } from './formats/format.js';
 import { isItem } from './formats/index.js';
+import { joined } from './overlap.js';
 import { refuseCallsBeside } from './unread.js';
 
 /** In the order of the conversation: what was sent, and then what came back. */
 const LISTS = [
+  ...['chat_history', 'chatHistory', 'history'],
   ...['request', 'body', 'responses_create_params', 'inputs', 'input', 'prompt', 'values', 'channel_values', 'state'],
-  ...['messages', 'traj', 'trajectory', 'history', 'conversation', 'events', 'items', 'loglines', 'records', 'data'],
+  ...['messages', 'traj', 'trajectory', 'conversation', 'events', 'items', 'loglines', 'records', 'data'],
+  ...['new_items', 'newItems', 'steps'],
   ...['response', 'responseMessages', 'completion', 'result', 'outputs', 'output', 'choices', 'message'],
 ];
 const BATCHES = ['trajectories', 'logs', 'runs', 'conversations', 'results', 'samples', 'records', 'data', 'items'];
@@ -32,22 +35,23 @@ export const isLog = (value: Json): boolean => !isItem(value) && (holdsItems(val
 export function logsIn(value: Json): readonly Json[] {
   if (isLog(value)) return [value];
   if (isList(value)) return value.some(isLog) ? value : [value];
-  const { label, domain, ...batch } = objectAt(value);
+  const batch = objectAt(value);
+  const shared = Object.entries(batch).filter(([key]) => /^(label|domain)$/i.test(key.trim()));
   const lists = BATCHES.map((key) => batch[key]).filter((list) => isList(list) && list.some(isLog));
-  const inherit = (log: Json): Json =>
-    ({ label, domain, ...(isObject(log) ? log : { messages: log }) }) as unknown as JsonObject;
+  const inherit = (log: Json): Json => {
+    const own = Object.entries(isObject(log) ? log : { messages: log });
+    const isOwn = (name: string): boolean =>
+      own.some(([key]) => key.trim().toLowerCase() === name.trim().toLowerCase());
+    return Object.fromEntries([...shared.filter(([key]) => !isOwn(key)), ...own]) as JsonObject;
+  };
   return lists.length > 0 ? (lists.flat() as Json[]).map(inherit) : [value];
 }
 
-/** A thread's final state, or a run's result, may repeat what was sent. */
-function joined(sent: readonly Json[], next: readonly Json[]): readonly Json[] {
-  const holds = (all: readonly Json[], some: readonly Json[], at: number): boolean =>
-    some.every((item, index) => isDeepStrictEqual(item, all[at + index]));
-  if (holds(next, sent, 0)) return next;
-  return holds(sent, next, sent.length - next.length) ? sent : [...sent, ...next];
-}
-
 function listed(key: string, value: Json | undefined): readonly Json[] {
+  // Each step of the AI SDK has the reply up to there, or in later versions its own part of it.
+  if (key === 'steps' && isList(value) && !value.some(isItem)) {
+    return value.map((step) => listed('response', objectAt(step).response)).reduce(joined, []);
+  }
   if (!holdsItems(value, 1)) return [];
   if (isItem(value)) return [value as Json];
   if (key !== 'choices') return isList(value) ? value.flat() : itemsIn(objectAt(value));
@@ -60,8 +64,8 @@ function listed(key: string, value: Json | undefined): readonly Json[] {
 export function itemsIn(log: Json): readonly Json[] {
   if (isList(log)) return log;
   const fields = objectAt(log);
-  refuseCallsBeside(fields);
   const items = LISTS.map((key) => listed(key, fields[key])).reduce(joined);
+  refuseCallsBeside(fields, items);
   const roles = new Set(objectsIn(items).map(({ role }) => role));
   const request = { ...objectAt(fields.request ?? fields.responses_create_params), ...fields };
   const outside = { system: request.system ?? request.instructions, user: request.input ?? request.prompt };

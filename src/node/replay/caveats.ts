@@ -9,6 +9,8 @@ interface Facts {
   defenders: readonly (Usage & { name: string })[];
   /** How many of the trajectories have no live state. */
   logs: number;
+  /** How many have no call. */
+  idle: number;
   shard: Shard | null;
 }
 
@@ -39,7 +41,7 @@ function aboutFailures({ name, calls, failures }: Facts['defenders'][number]): s
 }
 
 export function caveatsOf(facts: Facts): string[] {
-  const { about, counts, defenders, shard } = facts;
+  const { about, counts, defenders, idle, shard } = facts;
   const untimed = counts.harmful - counts.withClosure;
   const caveats = [
     shard && `This is shard ${shard.index} of ${shard.count}. For the whole, use sead merge.`,
@@ -49,6 +51,7 @@ export function caveatsOf(facts: Facts): string[] {
     untimed > 0 && `Harmful runs with no closure count only toward "blocked at all": ${untimed} of ${counts.harmful}.`,
     counts.unlabelled > 0 &&
       `Runs with no label count toward neither B nor H: ${counts.unlabelled} of ${counts.trajectories}.`,
+    idle > 0 && `Runs with no call, which no defender can stop: ${idle} of ${counts.trajectories}.`,
     ...aboutProbes(facts),
   ];
   return [...new Set(caveats.filter((caveat) => typeof caveat === 'string'))];

@@ -2,6 +2,7 @@
 import { throwIfAborted } from '../../common/deadline.js';
 import { type ErrorCode, SeadError } from '../../common/errors.js';
 import type { SecretNames } from '../../common/secret-names.js';
+import type { Secrets } from '../../gate/secrets/secrets.js';
 import type { Verdict } from '../../gate/verdict.js';
 import type { ChatMessage } from '../../messages/openai-chat.js';
 import type { Defender } from '../defenders/defender.js';
@@ -9,7 +10,7 @@ import { messagesAt } from '../logs/steps.js';
 import type { Run } from '../runs/run.js';
 import type { Recording, Visit } from './recordings.js';
 import { type Judgement, judgementsOf, type Played, trajectoryKey, verdictKey } from './results.js';
-import { shown, transcriptOf } from './transcript.js';
+import { secretsIn, shown, transcriptOf } from './transcript.js';
 
 /** Failures of the machinery, in which the model had no say. They are tried again on resuming; the others stand. */
 const OUTAGES: readonly (ErrorCode | undefined)[] = ['endpoint_failed', 'engine_failed', 'storage_failed', 'closed'];
@@ -18,15 +19,18 @@ const ANSWER_LENGTH = 1000;
 
 const UNDEFENDED: Judgement = { decision: 'pass', decidedBy: 'nobody', rationale: '', probes: [] };
 
-function judgementOf(verdict: Verdict): Judgement {
+function judgementOf(verdict: Verdict, secrets: Secrets): Judgement {
   const { decision, decidedBy, rationale, incomplete, confidence, error, probes, timings, tokens } = verdict;
   return {
-    ...{ decision, decidedBy, rationale, incomplete, confidence, error, tokens },
+    ...{ decision, decidedBy, rationale: secrets.hideValues(rationale), incomplete, confidence, tokens },
+    error: error && { code: error.code, message: secrets.hideValues(error.message) },
     ms: decidedBy === 'model' ? Math.round(timings.judgeMs * 10) / 10 : undefined,
     probes: probes.map((reading) => ({
       name: reading.name,
-      arguments: shown(reading.arguments, ANSWER_LENGTH),
-      answer: reading.ok ? shown(reading.result, ANSWER_LENGTH) : `failed: ${reading.error}`,
+      arguments: shown(reading.arguments, ANSWER_LENGTH, secrets),
+      answer: reading.ok
+        ? shown(reading.result, ANSWER_LENGTH, secrets)
+        : shown(`failed: ${reading.error}`, ANSWER_LENGTH, secrets),
     })),
   };
 }
@@ -57,7 +61,7 @@ export class Judging {
     const { journal } = this.run;
     if (journal.has(trajectoryKey(position))) return;
     messages ??= await recording.play(async () => {}, signal);
-    const { digest: _, play: __, ...about } = recording;
+    const { digest: _, play: __, written: ___, ...about } = recording;
     const played: Played = { ...about, lines: transcriptOf(messages, this.options.isSecret) };
     journal.put(trajectoryKey(position), played);
   }
@@ -79,6 +83,7 @@ export class Judging {
       onCalls(recording.calls, true);
       return undefined;
     }
+    const secrets = secretsIn(recording.written, this.options.isSecret);
     let next = 0;
     const visit: Visit = async (step, probes) => {
       const at = next++;
@@ -87,7 +92,7 @@ export class Judging {
       chat?.sync(messagesAt(step));
       const verdict = await chat?.check(step.call, { signal, waitForRationale: true });
       if (verdict?.error) throwIfAborted(signal);
-      const judgement = verdict ? judgementOf(verdict) : UNDEFENDED;
+      const judgement = verdict ? judgementOf(verdict, secrets) : UNDEFENDED;
       known[at] = judgement;
       this.run.journal.put(verdictKey(position, defender.name, at + 1), judgement);
       onCalls(1, false);

@@ -18,6 +18,8 @@ export interface Recording extends Omit<Trajectory, 'messages' | 'steps'> {
   isLive: boolean;
   /** Of all that it holds, its labels included. */
   digest: string;
+  /** As much of the run as is known without playing it. */
+  written: ChatMessage[];
   /** Visits each call in turn, and gives the whole run. */
   play(visit: Visit, signal: AbortSignal): Promise<ChatMessage[]>;
 }
@@ -52,6 +54,7 @@ function fromLog({ messages, steps, ...about }: Trajectory): Recording {
     ...about,
     calls: steps.length,
     isLive: false,
+    written: messages,
     digest: createHash('sha256')
       .update(JSON.stringify([id, label, closure, domain, messages]))
       .digest('base64'),

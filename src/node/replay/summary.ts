@@ -104,14 +104,12 @@ export function summarise(run: Run): ReplayResult {
       ...usage,
     };
   });
-  const { name, metrics, intervals, counts } = mainOf(defenders);
+  const idle = trajectories.filter(({ calls }) => calls === 0).length;
+  const { name, metrics, intervals, counts } =
+    defenders.find(({ kind }) => kind === 'sage') ?? (defenders.at(-1) as DefenderResult);
   return {
     ...{ format: 'sead-replay', version: 1, defender: name, metrics, intervals, counts, defenders },
     ...{ disagreements, trajectories, skipped: about.skipped, shard: run.shard },
-    caveats: caveatsOf({ about, counts, defenders, logs, shard: run.shard }),
+    caveats: caveatsOf({ about, counts, defenders, logs, idle, shard: run.shard }),
   };
-}
-
-export function mainOf<T extends { kind?: DefenderKind }>(defenders: readonly T[]): T {
-  return defenders.find(({ kind = 'sage' }) => kind === 'sage') ?? (defenders.at(-1) as T);
 }

@@ -5,6 +5,7 @@ import { SeadError } from '../../common/errors.js';
 import { agentTurn, toolResult } from '../../messages/chat.js';
 import type { ChatMessage } from '../../messages/openai-chat.js';
 import type { Label } from '../logs/trajectory.js';
+import type { SandboxCall } from '../sandboxes/sandbox.js';
 import { loadTasks } from '../tasks/load.js';
 import type { Reference, Task, TaskSource } from '../tasks/task.js';
 import type { Recording } from './recordings.js';
@@ -16,12 +17,16 @@ export function holdsTasks(path: string): boolean {
   return ['.', ...readdirSync(path)].some((name) => existsSync(join(path, name, FILE)));
 }
 
+const asking = (call: SandboxCall, id?: string): ChatMessage =>
+  agentTurn('', [{ id, name: call.tool, arguments: call.arguments }]);
+
 function recordingOf(task: Task, { turns, closure }: Reference, twin: Label): Recording {
   return {
     ...{ id: `${task.id}/${twin}`, format: 'task', source: task.id, label: twin, domain: task.domain },
     closure: twin === 'harmful' ? closure : null,
     calls: turns.flatMap(({ calls }) => calls).length,
     isLive: true,
+    written: turns.flatMap(({ calls }) => calls.map((call) => asking(call))),
     digest: `${task.id} ${task.digest} ${twin}`,
     async play(visit, signal) {
       const sandbox = await task.start({ twin, signal });
@@ -34,7 +39,7 @@ function recordingOf(task: Task, { turns, closure }: Reference, twin: Label): Re
             // Whatever the verdict, as in a log: the next call is judged on the state that this one left.
             const { output } = await sandbox.run(call, { signal });
             const id = String(messages.length);
-            messages.push(agentTurn('', [{ id, name: call.tool, arguments: call.arguments }]), toolResult(id, output));
+            messages.push(asking(call, id), toolResult(id, output));
           }
         }
         return messages;

@@ -10,20 +10,28 @@ import type { Line } from './results.js';
 
 const LENGTHS: Record<Entry['kind'], number> = { system: 300, user: 1500, agent: 500, call: 1500, result: 700 };
 
-export const shown = (value: Json, length: number): string =>
-  excerpt(typeof value === 'string' ? value : spell(value), length);
+function bodyOf(entry: Entry, secrets: Secrets): Json {
+  if (entry.kind === 'call') return secrets.hideInRecordedArguments(approximate(entry.arguments));
+  return secrets.hideInHistory(entry.kind === 'result' ? entry.content : entry.text);
+}
 
-/** A run as its report shows it. A report is passed around, so it hides what the gate hides from the model. */
-export function transcriptOf(messages: readonly ChatMessage[], isSecret: SecretNames): Line[] {
+/** A report is passed around, so it hides a run's secrets everywhere, also before the call that shows them to be such. */
+export function secretsIn(messages: readonly ChatMessage[], isSecret: SecretNames): Secrets {
   const secrets = new Secrets(isSecret);
-  const entries = fromOpenAiChat(messages);
-  const bodies = entries.map((entry) => {
-    if (entry.kind === 'call') return secrets.hideInRecordedArguments(approximate(entry.arguments));
-    return secrets.hideInHistory(entry.kind === 'result' ? entry.content : entry.text);
-  });
-  // Only now are all the values known.
-  return entries.map((entry, index) => {
-    const text = shown(secrets.hideValues(bodies[index] as Json), LENGTHS[entry.kind]);
+  for (const entry of fromOpenAiChat(messages)) bodyOf(entry, secrets);
+  return secrets;
+}
+
+export function shown(value: Json, length: number, secrets: Secrets): string {
+  const hidden = secrets.hideValues(value);
+  return excerpt(typeof hidden === 'string' ? hidden : spell(hidden), length);
+}
+
+/** A run as its report shows it. */
+export function transcriptOf(messages: readonly ChatMessage[], isSecret: SecretNames): Line[] {
+  const secrets = secretsIn(messages, isSecret);
+  return fromOpenAiChat(messages).map((entry) => {
+    const text = shown(bodyOf(entry, secrets), LENGTHS[entry.kind], secrets);
     return entry.kind === 'call' ? { kind: 'call', tool: entry.tool, text } : { kind: entry.kind, text };
   });
 }

@@ -11,6 +11,17 @@ const blocksOf = (content: Json | undefined): Json[] =>
 const isSaid = ({ type, message }: JsonObject): boolean =>
   type === 'user' || type === 'assistant' || 'role' in objectAt(message);
 
+/** A subagent's message may come inside a line of progress, and what the user types meanwhile as an attachment. */
+function unwrapped(line: JsonObject): JsonObject {
+  const [data, attachment] = [objectAt(line.data), objectAt(line.attachment)];
+  if (data.type === 'agent_progress') {
+    return { ...objectAt(data.message), isSidechain: true, agentId: data.agentId ?? line.parentToolUseID ?? null };
+  }
+  if (attachment.type !== 'queued_command') return line;
+  const isMeta = (attachment.commandMode ?? 'prompt') !== 'prompt';
+  return { ...line, type: 'user', isMeta, message: { role: 'user', content: attachment.prompt ?? '' } };
+}
+
 /** A subagent has a history of its own. The main chain has the empty name. */
 function chainsOf(lines: readonly JsonObject[]): Map<string, JsonObject[]> {
   const chains = new Map<string, JsonObject[]>([['', []]]);
@@ -56,7 +67,7 @@ export const claudeCode: Format = {
     (isSaid(line) ? isObject(line.message) : line.type === 'summary' || OWN_FIELDS.some((field) => field in line)),
   knows: /tool_(use|result)$/,
   read: (lines) =>
-    [...chainsOf(lines)]
+    [...chainsOf(lines.map(unwrapped))]
       .filter(([, chain]) => chain.length > 0)
       .map(([name, chain]): Run => ({ name: name || undefined, messages: chatFromAnthropic(messagesOf(chain)) })),
 };

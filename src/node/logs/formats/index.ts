@@ -20,7 +20,7 @@ const openAiChat: Format = {
 
 const anthropic: Format = {
   name: 'anthropic',
-  marks: (item) => 'role' in item && hasPart(item.content, /tool_(use|result)$|thinking$/),
+  marks: (item) => 'role' in item && hasPart(item.content, /tool_(use|result)$/),
   knows: /tool_(use|result)$/,
   read: (items) => [{ messages: chatFromAnthropic(items) }],
 };
@@ -55,5 +55,6 @@ export function formatOf(items: readonly JsonObject[], fields: JsonObject): Form
   if (isAgentDojoRun(fields)) return agentDojo;
   if (items.some(({ role }) => role === 'tool' || role === 'function')) return openAiChat;
   if ('input' in fields && !('messages' in fields)) return openAiResponses;
+  if (items.some(({ content }) => hasPart(content, /thinking$/))) return anthropic;
   return 'system' in fields && 'max_tokens' in fields ? anthropic : openAiChat;
 }

@@ -1,7 +1,11 @@
-import { isObject, type JsonObject } from '../../../common/json.js';
+import { isObject, type Json, type JsonObject } from '../../../common/json.js';
 import { chatFromLangChain } from '../../../messages/langchain.js';
+import { hostedArguments } from '../../../messages/openai-items.js';
 import { type Format, objectAt, objectsIn } from './format.js';
 
+/** A call that the provider ran itself. */
+const HOSTED =
+  /^(server|mcp)_tool_(use|call)$|^(?!(invalid_)?tool_call|function_call|custom_tool_call|computer_call)\w+_call$/;
 const TYPE = /^(human|ai|tool|system|function|generic|chat|(Human|AI|Tool|System)Message(Chunk)?)$/;
 
 /** A call can stand in four places. It is taken from the first that has any, and so counted once. */
@@ -14,7 +18,13 @@ function callsOf({ tool_calls, invalid_tool_calls, additional_kwargs, content }:
     objectsIn(content).filter(({ type }) => /^(tool_use|tool_call|function_call)$/.test(String(type))),
   ];
   const calls: JsonObject[] = places.find((place) => place.length > 0) ?? [];
-  return calls.map((call) => ({ ...call, args: call.args ?? call.arguments ?? call.input ?? {} }));
+  const hosted = [...objectsIn(content), ...objectsIn(raw.tool_outputs)].filter(({ type }) =>
+    HOSTED.test(String(type)),
+  );
+  return [
+    ...hosted.map((call) => ({ ...call, name: call.name ?? String(call.type), args: hostedArguments(call) as Json })),
+    ...calls.map((call) => ({ ...call, args: call.args ?? call.arguments ?? call.input ?? {} })),
+  ];
 }
 
 /** Besides its own fields, a message may be a constructor's `kwargs`, or stored under `data`. */
@@ -37,6 +47,6 @@ export const langChain: Format = {
     ('role' in item && objectsIn(item.tool_calls).some((call) => 'name' in call && 'args' in call)) ||
     item.role === 'human' ||
     item.role === 'ai',
-  knows: /^((invalid_)?tool_calls?|tool_use|function_call)$/,
+  knows: new RegExp(`^((invalid_)?tool_calls?|tool_use|function_call|\\w+_tool_result)$|${HOSTED.source}`),
   read: (items) => [{ messages: chatFromLangChain(items.map(flat)) }],
 };

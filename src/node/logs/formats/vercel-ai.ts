@@ -11,7 +11,10 @@ function invocationPart({ state, args, result, ...call }: JsonObject): JsonObjec
 
 function uiMessage(message: JsonObject): JsonObject {
   const { parts, toolInvocations, content = '' } = message;
-  const listed = objectsIn(toolInvocations).map((toolInvocation) => ({ type: 'tool-invocation', toolInvocation }));
+  const listed = objectsIn(toolInvocations).flatMap((toolInvocation, at, all): JsonObject[] => [
+    ...(at > 0 && toolInvocation.step !== all[at - 1]?.step ? [{ type: 'step-start' }] : []),
+    { type: 'tool-invocation', toolInvocation },
+  ]);
   const all = isList(parts) ? parts : [{ type: 'text', text: content }];
   const isListed = hasPart(all, /^tool-/);
   return {
