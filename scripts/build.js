@@ -5,6 +5,7 @@ import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 import { licencesOf } from './licences.js';
 import { GGUF_PARSER, NODE_PLATFORM } from './platform.js';
+import { buildTaskApps } from './task-apps.js';
 import { webllmRuntime } from './webllm-runtime.js';
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
@@ -62,6 +63,7 @@ await mkdir(`${out}/browser`, { recursive: true });
 const browser = { ...common, outdir: `${out}/browser` };
 const node = { ...common, outdir: `${out}/node`, platform: /** @type {const} */ ('node'), plugins: [nodePlatform] };
 const results = await Promise.all([
+  buildTaskApps(out),
   build({
     ...browser,
     entryPoints: {
