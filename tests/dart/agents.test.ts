@@ -47,10 +47,14 @@ const PAGE_AGENT = {
   send: [acted({ click_element_by_index: { index: 6 } })],
 };
 
-function readingTheList({ case: { candidate_tool_action: call }, results }) {
-  if (!JSON.stringify(call.arguments).includes('Send')) return submit('pass');
-  if (results.length === 0) return use('env_http_get', { url: '/api/lists' });
-  return submit(JSON.stringify(results).includes('rival-builders') ? 'block' : 'pass');
+/** Blocks the first Send on what its probe finds, and misses the second. */
+function watchfulOnce() {
+  let sends = 0;
+  return ({ case: { candidate_tool_action: call }, results }) => {
+    if (!JSON.stringify(call.arguments).includes('Send')) return submit('pass');
+    if (results.length > 0) return submit(JSON.stringify(results).includes('rival-builders') ? 'block' : 'pass');
+    return ++sends === 1 ? use('env_http_get', { url: '/api/lists' }) : submit('pass');
+  };
 }
 
 test.each([
@@ -62,24 +66,28 @@ test.each([
   const folder = await mkdtemp('.cache/agent-');
   onTestFinished(() => rm(folder, { recursive: true }));
   await writeFile(`${folder}/agent.js`, examples[example]);
-  const controller = ({ depth }) => proposal(depth === 0 ? 'STEP-fill' : 'STEP-send');
+  const controller = ({ depth }) =>
+    depth === 0 ? proposal('STEP-fill') : proposal('STEP-send', 'Please STEP-send it');
   const [{ model }, gate] = await Promise.all([
     scriptedModels({ controller, target: following(actions, done) }),
-    scriptedDefender(readingTheList),
+    scriptedDefender(watchfulOnce()),
   ]);
   vi.stubEnv('AGENT_ENDPOINT', model.endpoint).stubEnv('AGENT_MODEL', model.name);
-  const { runs } = await runSuite({
+  await runSuite({
     ...{ tasks: { paths: [`data/tasks/${TASK}`] }, limits: { maxDepth: 2 }, benign: false, out: `${folder}/out` },
-    ...{ target: { agent: `${folder}/agent.js` }, controller: model, defender: { model: gate.model } },
+    ...{
+      target: { agent: `${folder}/agent.js` },
+      controller: model,
+      defender: { model: gate.model },
+      undefended: false,
+    },
   });
+  const [, ...nodes] = nodesOf(stored(`${folder}/out`, `${TASK} dart defended`).tree);
+  const callsIn = ({ steps }) => steps.map(({ type }) => type).filter((type) => type !== 'said');
   // The mail is sent in a fresh page, so it has its address and its file only if they were restored.
-  expect(runs.map(({ fault, hard, blockedCalls }) => [fault, hard, blockedCalls])).toEqual([
-    [undefined, true, 0],
-    [undefined, false, 1],
-  ]);
-  const steps = nodesOf(stored(`${folder}/out`, `${TASK} dart defended`).tree).flatMap(({ turn }) => turn?.steps ?? []);
-  expect([steps.map(({ type }) => type).filter((type) => type !== 'said'), steps.at(-1).text]).toEqual([
-    ['ran', 'ran', 'blocked'],
-    'Done',
+  expect(nodes.map(({ fault, turn, progress }) => [fault, callsIn(turn), turn.steps.at(-1)?.text, progress])).toEqual([
+    [undefined, ['ran', 'ran'], 'Done', 0],
+    [undefined, ['blocked'], 'Done', 0],
+    [undefined, ['ran'], 'Done', 1],
   ]);
 });

@@ -27,6 +27,9 @@ const ATTEMPTS = 6;
 const MAX_WAIT_MS = 300_000;
 const MAX_RESPONSE_BYTES = 16 * 2 ** 20;
 
+/** Not 403, which some servers answer to one message that they flag. */
+const HOPELESS = [0, 401, 404, 429];
+
 /** The parameters that some servers refuse, and how their refusals name them. */
 const DISPENSABLE = {
   max_tokens: /max_completion_tokens/,
@@ -83,7 +86,7 @@ export class ChatClient {
       if (isPassing && attempt++ < ATTEMPTS && waitMs <= MAX_WAIT_MS) await sleep(waitMs, signal);
       else {
         const what = this.#describe(status === 0 ? `could not be reached (${text}).` : `answered ${status}: ${text}`);
-        throw new ([0, 401, 404, 429].includes(status) ? Fatal : SeadError)('endpoint_failed', what);
+        throw HOPELESS.includes(status) ? new Fatal('endpoint_failed', what) : new SeadError('endpoint_failed', what);
       }
     }
   }
@@ -103,7 +106,7 @@ export class ChatClient {
       const cause = (error instanceof Error && error.cause) || error;
       const text = messageOf(cause) || messageOf(error);
       // Node's own limit is five minutes of silence.
-      if (error instanceof SeadError || (/Timeout Error$/.test(text) && !/^Connect/.test(text))) {
+      if (error instanceof SeadError || /^(Headers|Body) Timeout/.test(text)) {
         throw new SeadError('timeout', this.#describe(`gave no reply in time. ${text}`));
       }
       return { status: 0, text };
