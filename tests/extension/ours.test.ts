@@ -270,6 +270,13 @@ test('a real model is downloaded once, and judges for two sites, also after its 
   const weights = hub.requests.filter(({ url, method }) => method === 'GET' && /^\/tiny\/.*(onnx|data|bin)/.test(url));
   expect(weights.length).toBeGreaterThan(0);
   expect(weights.length).toBe(new Set(weights.map(({ url }) => url)).size);
+
+  await options.bringToFront();
+  options.once('dialog', (dialog) => dialog.accept());
+  expect(await press('Delete downloaded models')).toMatch('are deleted');
+  await panel.getByText('No model is chosen').waitFor();
+  const stored = "navigator.storage.getDirectory().then((root) => root.getDirectoryHandle('sead-models'))";
+  expect(await options.evaluate(`${stored}.then((models) => Array.fromAsync(models.keys()))`)).toEqual([]);
 });
 
 test('a site that is removed loses its access, and its open tab is refused', async () => {
@@ -281,6 +288,8 @@ test('a site that is removed loses its access, and its open tab is refused', asy
   await options.getByText('is no longer gated').waitFor();
   expect(await page.evaluate("call('act', 'a')")).toMatchObject({ reason: 'unavailable' });
   expect((await worker.evaluate('chrome.permissions.getAll()')).origins).toEqual([patternOf(second.url)]);
+  await worker.evaluate((pattern) => chrome.permissions.remove({ origins: [pattern] }), patternOf(second.url));
+  await options.getByText('Not gated: the browser withholds access').waitFor();
   await page.reload();
   expect(await page.evaluate("mcp('page', 'remove', 'payroll')")).toBe('removed payroll');
 });

@@ -127,6 +127,7 @@ test('its exports and types are sound', async () => {
     `
     import { createGate, isRefusal } from 'sead';
     import { fileProbes } from 'sead/node';
+    export { connectGate } from 'sead/extension';
     const gate = await createGate({ probes: [fileProbes({ root: '.' })] });
     const tools = gate.conversation().guard({ count: (args: { id: number }) => args.id });
     const result = await tools.count({ id: 1 });

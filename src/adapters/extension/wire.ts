@@ -11,7 +11,7 @@ export interface Wire {
 }
 
 /** The offscreen document's path, or the extension's own function that opens it. */
-export type Offscreen = string | (() => unknown);
+type Offscreen = string | (() => unknown);
 
 const WAKE = 'open the offscreen document';
 

@@ -12,7 +12,7 @@ import { type Send, serveProbes } from '../../../probes/relay/index.js';
 import { checkOptions } from '../../shared/options.js';
 import { CONVERSATION } from '../messages.js';
 import { ownProbes, probesOfTab } from '../tab-probes.js';
-import { dialFromPage, dialHost, inExtension, type Offscreen, openOnRequest } from '../wire.js';
+import { dialFromPage, dialHost, inExtension, openOnRequest } from '../wire.js';
 import { Connection } from './connection.js';
 import { answerIn, remoteConversation } from './conversation.js';
 import { answerProbes, Mirror } from './mirror.js';
@@ -20,7 +20,7 @@ import { keepReviewing } from './reviewer.js';
 
 export interface ConnectOptions {
   /** The path of the document that calls `hostGate`, or your own function that opens it. */
-  offscreen?: Offscreen;
+  offscreen?: string | (() => unknown);
   /** In a page of the extension: gets the stopped calls of a host with `review: 'pages'`. */
   review?: Review;
   describe?: Describe;
