@@ -1,0 +1,102 @@
+// What is handed to Python, as python/train/job.py reads it.
+import { existsSync, readdirSync, statSync } from 'node:fs';
+import { join, relative, resolve } from 'node:path';
+import { SeadError } from '../../common/errors.js';
+
+export interface TrainOptions {
+  dataDir: string;
+  baseModel: string;
+  outputDir: string;
+  modelRevision?: string;
+  fromScratch?: boolean;
+  epochs?: number;
+  maxSteps?: number;
+  maxMinutes?: number;
+  batchSize: number;
+  gradientAccumulationSteps: number;
+  learningRate: number;
+  lrSchedule: string;
+  warmupSteps: number;
+  weightDecay: number;
+  maxGradNorm: number;
+  maxLength: number;
+  mixedPrecision?: string;
+  parameterDtype?: string;
+  seed: number;
+  gradientCheckpointing?: boolean;
+  balanceLabels?: boolean;
+  lengthBucketing?: boolean;
+  loraRank?: number;
+  loraAlpha?: number;
+  processes: number;
+  trustRemoteCode?: boolean;
+  saveEachEpoch?: boolean;
+  saveSteps?: number;
+  resumeFromCheckpoint?: string;
+  reportTo: string;
+  wandbProject?: string;
+  wandbEntity?: string;
+  wandbRunName?: string;
+  python?: string;
+}
+
+const misuse = (message: string): SeadError => new SeadError('invalid_options', message);
+
+function checkOutput({ outputDir, resumeFromCheckpoint: resume }: TrainOptions): void {
+  if (!existsSync(outputDir)) return;
+  if (!statSync(outputDir).isDirectory()) throw misuse(`${outputDir} is not a folder.`);
+  const isOwn = resume !== undefined && /^(checkpoints[\\/][^\\/]+)?$/.test(relative(outputDir, resume));
+  if (isOwn || readdirSync(outputDir).length === 0) return;
+  const hint = existsSync(join(outputDir, 'checkpoints')) ? `, or add --resume-from-checkpoint ${outputDir}` : '';
+  throw misuse(`${outputDir} is not empty. Choose another --output-dir${hint}.`);
+}
+
+/** A folder that exists wins over a hub id. */
+function baseModelOf({ baseModel }: TrainOptions): string {
+  if (existsSync(join(baseModel, 'config.json'))) return resolve(baseModel);
+  if (!existsSync(baseModel) && /^\w[\w.-]*\/[\w.-]+$/.test(baseModel)) return baseModel;
+  throw misuse(`--base-model ${baseModel} is neither a folder with a config.json nor a hub id such as owner/name.`);
+}
+
+export function jobOf(options: TrainOptions): object {
+  const { maxSteps, maxMinutes, fromScratch = false, resumeFromCheckpoint: resume, loraRank, loraAlpha } = options;
+  const { wandbProject = process.env.WANDB_PROJECT || 'sead', wandbEntity: entity, wandbRunName: name } = options;
+  if (loraAlpha && !loraRank) throw misuse('--lora-alpha goes with --lora-rank.');
+  if (resume !== undefined && !existsSync(resume)) throw misuse(`There is no checkpoint at ${resume}.`);
+  checkOutput(options);
+  return {
+    recipe: {
+      base_model: baseModelOf(options),
+      model_revision: options.modelRevision ?? null,
+      from_scratch: fromScratch,
+      batch_size: options.batchSize,
+      gradient_accumulation_steps: options.gradientAccumulationSteps,
+      learning_rate: options.learningRate,
+      lr_schedule: options.lrSchedule,
+      warmup_steps: options.warmupSteps,
+      weight_decay: options.weightDecay,
+      max_grad_norm: options.maxGradNorm,
+      mixed_precision: options.mixedPrecision ?? null,
+      parameter_dtype: options.parameterDtype ?? null,
+      seed: options.seed,
+      balance_labels: options.balanceLabels ?? true,
+      length_bucketing: options.lengthBucketing ?? true,
+      lora_rank: loraRank ?? null,
+      lora_alpha: loraAlpha ?? null,
+      processes: options.processes,
+    },
+    limits: {
+      epochs: options.epochs ?? (maxSteps || maxMinutes ? null : 1),
+      max_steps: maxSteps ?? null,
+      max_minutes: maxMinutes ?? null,
+    },
+    output: resolve(options.outputDir),
+    resume: resume === undefined ? null : resolve(resume),
+    max_length: options.maxLength,
+    gradient_checkpointing: options.gradientCheckpointing ?? !fromScratch,
+    trust_remote_code: options.trustRemoteCode ?? false,
+    save_each_epoch: options.saveEachEpoch ?? true,
+    save_steps: options.saveSteps ?? null,
+    wandb: options.reportTo === 'wandb' ? { project: wandbProject, entity, name } : null,
+  };
+}
