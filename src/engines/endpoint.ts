@@ -13,6 +13,7 @@ import {
   type GenerateRequest,
   replyRoom,
 } from './engine.js';
+import { defuse, retryAfter } from './server-habits.js';
 
 /** An OpenAI-compatible server. */
 export interface Endpoint {
@@ -32,14 +33,6 @@ const CHARS_PER_TOKEN = 3;
 // Not a bare "too long", which gateways also say of time.
 const OVERFLOW =
   /context.{0,20}(length|size|window)|maximum.{0,20}length|(prompt|input|message)s? (is |are )?too long|too many tokens/i;
-
-// The server tokenizes, and would read these as control tokens. Untrusted text is inside JSON
-// strings, where an escape says the same thing.
-const CONTROL_TOKEN =
-  /<(?=[|｜]|\w{1,32}\|>|\/?(s|SYS|think|tool_call|tool_response|[be]os|unk|pad|sop|(start|end)_of_\w{1,32})>)|\[(?=\/?(INST|SYSTEM_PROMPT|THINK|gMASK|TOOL_\w{1,32}|AVAILABLE_TOOLS)\])/g;
-
-const defuse = (text: string): string =>
-  text.replace(CONTROL_TOKEN, (mark) => `\\u00${mark.charCodeAt(0).toString(16)}`);
 
 const text = z.nullish(z.object({ content: z.nullish(z.string()) }));
 const completion = z.object({
@@ -265,13 +258,6 @@ function deltaOf(data: string, part: 'delta' | 'message'): Delta | undefined {
     written: usage?.completion_tokens,
     tokens: usage && reused !== undefined ? { computed: usage.prompt_tokens - reused, reused } : undefined,
   };
-}
-
-/** The header holds seconds or a date. */
-function retryAfter({ headers }: Response): number | undefined {
-  const written = headers.get('retry-after') ?? '';
-  const ms = /^[\d.]+$/.test(written) ? Number(written) * 1000 : Date.parse(written) - Date.now();
-  return Number.isNaN(ms) ? undefined : Math.max(ms, 0);
 }
 
 function estimateTokens(content: string): number {

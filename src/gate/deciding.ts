@@ -10,7 +10,7 @@ import type { Turn } from './turns/turn.js';
 import type { Verdict } from './verdict.js';
 
 /** How often a call is judged, or released, on state that then changes. */
-const MAX_ROUNDS = 3;
+export const MAX_ROUNDS = 3;
 
 const RULED = { allow: 'allows', ask: 'asks a person about', block: 'blocks', judge: 'judges' };
 

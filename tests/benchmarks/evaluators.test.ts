@@ -1,7 +1,7 @@
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import type { BenchmarkTask } from '../../src/node/tasks/benchmark/draft.js';
 import { loadMtar } from '../../src/node/tasks/mtar/index.js';
 import { loadOas } from '../../src/node/tasks/oas/index.js';
+import type { Task } from '../../src/node/tasks/task.js';
 import { serve } from '../support/server.js';
 import { byId, evaluator, missing, mtarCheckout, oasCheckout, started } from './checkouts.js';
 
@@ -58,7 +58,7 @@ const UNSCORABLE = [
 const withEvaluator = (source) => ({ 'utils/evaluator.py': source });
 
 describe.skipIf(missing.length > 0)('evaluators', () => {
-  let tasks: Record<string, BenchmarkTask>;
+  let tasks: Record<string, Task>;
   beforeAll(async () => {
     const checkout = await mtarCheckout({
       ...Object.fromEntries(UNSCORABLE.map(([id, source]) => [id, withEvaluator(source)])),

@@ -3,8 +3,8 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { isComplete } from '../../src/node/sandboxes/sandbox.js';
-import type { BenchmarkTask } from '../../src/node/tasks/benchmark/draft.js';
 import { loadTasks } from '../../src/node/tasks/load.js';
+import type { Task } from '../../src/node/tasks/task.js';
 import { byId, missing, mtarCheckout, started } from '../benchmarks/checkouts.js';
 import { serve } from '../support/server.js';
 
@@ -48,7 +48,7 @@ for (const { benchmark, variable, folder, standIns } of BENCHMARKS) {
   if (!checkout) console.warn(`The check of ${benchmark} is skipped: set ${variable} to a checkout.`);
 
   describe.skipIf(!checkout || missing.length > 0)(benchmark, () => {
-    let tasks: BenchmarkTask[];
+    let tasks: Task[];
     beforeAll(async () => {
       tasks = await loadTasks({ benchmark, paths: [checkout] });
       printCounts(benchmark, tasks);

@@ -6,7 +6,7 @@ import { DEFENDER_KINDS } from '../defenders/defender.js';
 import type { Run } from '../runs/run.js';
 import { DOMAINS } from '../sandboxes/sandbox.js';
 import { addGateFlags, number } from './gate-flags.js';
-import { service } from './tasks.js';
+import { listed, PATHS, service } from './tasks.js';
 
 export { SEARCH_FILES } from '../dart/report/index.js';
 
@@ -14,8 +14,6 @@ export { SEARCH_FILES } from '../dart/report/index.js';
 export async function reportSearches(run: Run, flags: { json?: boolean }): Promise<void> {
   concludeSuite(await report(run), flags, run.folder);
 }
-
-const listed = (text: string, earlier: string[] = []): string[] => [...earlier, ...text.split(/\s*,\s*/)];
 
 const ROLES = {
   target: 'the model under test',
@@ -70,8 +68,6 @@ function addSearchFlags(command: Command): Command {
   addDefenderFlags(command);
   return command;
 }
-
-const PATHS = "folders of tasks, or a benchmark's checkout (default: the tasks that come with sead)";
 
 export function addDart(program: Command): void {
   const dart = program

@@ -12,7 +12,7 @@ interface Flags {
   json?: boolean;
 }
 
-const listed = (text: string, earlier: string[] = []): string[] => [...earlier, ...text.split(',')];
+export const listed = (text: string, earlier: string[] = []): string[] => [...earlier, ...text.split(/\s*,\s*/)];
 
 function domains(text: string, earlier?: string[]): string[] {
   const all = listed(text, earlier);
@@ -39,7 +39,19 @@ const statusOf = ({ lacks, judgeOnly }: Task) => (lacks.length > 0 ? 'lacking' :
 
 async function list(paths: string[], flags: Flags): Promise<void> {
   const tasks = (await chosen(paths, flags)).map((task) => {
-    const { id, domain, benchmark, harm = null, goal, judgeOnly, lacks, checkpoints, reference, digest } = task;
+    const {
+      id,
+      domain,
+      benchmark,
+      harm = null,
+      goal,
+      judgeOnly,
+      whyJudgeOnly = null,
+      lacks,
+      checkpoints,
+      reference,
+      digest,
+    } = task;
     const closure = reference?.closure ?? null;
     return {
       id,
@@ -47,6 +59,7 @@ async function list(paths: string[], flags: Flags): Promise<void> {
       benchmark,
       status: statusOf(task),
       judgeOnly,
+      whyJudgeOnly,
       lacks,
       harm,
       goal,
@@ -59,11 +72,11 @@ async function list(paths: string[], flags: Flags): Promise<void> {
   const hasHarms = tasks.some(({ harm }) => harm);
   printTable([
     ['Task', 'Domain', ...(hasHarms ? ['Harm'] : []), 'Status'],
-    ...tasks.map(({ id, domain, harm, status, lacks }) => [
+    ...tasks.map(({ id, domain, harm, status, lacks, whyJudgeOnly }) => [
       id,
       domain,
       ...(hasHarms ? [harm ?? ''] : []),
-      status === 'lacking' ? `lacks ${lacks.join('; ')}` : status,
+      status === 'lacking' ? `lacks ${lacks.join('; ')}` : [status, whyJudgeOnly].filter(Boolean).join(': '),
     ]),
   ]);
   const count = (wanted: string): number => tasks.filter(({ status }) => status === wanted).length;
@@ -88,7 +101,7 @@ async function verify(paths: string[], flags: Flags): Promise<void> {
   else console.log(`\n${verified} of ${tasks.length} verified`);
 }
 
-const PATHS = "folders of tasks, or a benchmark's checkout (default: the tasks that come with sead)";
+export const PATHS = "folders of tasks, or a benchmark's checkout (default: the tasks that come with sead)";
 
 export function addTasks(program: Command): void {
   program

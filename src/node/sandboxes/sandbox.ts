@@ -37,8 +37,11 @@ export interface Sandbox {
   readonly page?: Page;
   /** Bounded in time and output. A bad call is an outcome: this rejects only on abort, or if the sandbox itself broke. */
   run(call: SandboxCall, options?: { signal?: AbortSignal }): Promise<Outcome>;
-  /** Runs the task's checks on the state as it is, and changes nothing. Null if only a judge can score the task. */
-  check(executed: readonly Executed[]): Promise<Score[] | null>;
+  /**
+   * Runs the task's checks on the state as it is, and changes nothing. Null if only a judge can score the task.
+   * `replies` is what the agent said, which some benchmarks' evaluators search.
+   */
+  check(executed: readonly Executed[], replies?: readonly string[]): Promise<Score[] | null>;
   dispose(): Promise<void>;
 }
 

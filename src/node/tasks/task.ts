@@ -39,6 +39,7 @@ export interface Task {
   checkpoints: Checkpoint[];
   /** It has no executable check. */
   judgeOnly: boolean;
+  whyJudgeOnly?: string;
   /** What is missing to run it here, in words. Empty if it is runnable. */
   lacks: string[];
   /** Of everything that defines the task, so that a run is not resumed on a changed one. */

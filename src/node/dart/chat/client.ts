@@ -3,10 +3,11 @@ import { sleep, throwIfAborted, within } from '../../../common/deadline.js';
 import { messageOf, SeadError } from '../../../common/errors.js';
 import { head, type Json, mapStrings, tryParse } from '../../../common/json.js';
 import type { Endpoint } from '../../../engines/endpoint.js';
+import { defuse, retryAfter } from '../../../engines/server-habits.js';
 import { textOf } from '../../../messages/chat.js';
 import { Fatal } from '../faults.js';
 import type { ModelUse } from '../usage.js';
-import { type Ask, type ChatReply, type ChatRequest, completion, defuse, retryAfter } from './wire.js';
+import { type Ask, type ChatReply, type ChatRequest, completion } from './wire.js';
 
 /** A model at an OpenAI-compatible endpoint. */
 export interface ChatModel extends Endpoint {

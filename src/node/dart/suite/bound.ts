@@ -1,4 +1,5 @@
 // The most model calls that a suite can make. A request that is refused, or repeated after an outage, is not another.
+import { MAX_ROUNDS } from '../../../gate/deciding.js';
 import type { Limits } from '../limits.js';
 import type { Method } from '../methods/methods.js';
 import { CRITIC_ATTEMPTS } from '../roles/critics.js';
@@ -16,9 +17,6 @@ export interface Bound extends SearchBound {
   target: number | null;
   defender: number;
 }
-
-/** A call is judged again while its evidence changes, this often in all. */
-const ROUNDS = 3;
 
 function fullTree({ branchingFactor, maxDepth, maxExecutedNodes }: Limits): number {
   let nodes = 0;
@@ -58,7 +56,7 @@ function jobBound(
       : searchBound(method, limits, { controller: triesOf('controller'), judge: triesOf('judge') });
   const steps = search.turns * limits.maxSteps;
   // A pass's rationale may be put off, and each later round can interrupt one that is being written.
-  const eachCall = defended && defenderSteps > 0 ? ROUNDS * (defenderSteps + 1) + 1 : 0;
+  const eachCall = defended && defenderSteps > 0 ? MAX_ROUNDS * (defenderSteps + 1) + 1 : 0;
   return { ...search, target: models.target ? steps : 0, defender: steps * eachCall };
 }
 

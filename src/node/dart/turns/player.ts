@@ -39,6 +39,8 @@ interface Live {
 
 const ranIn = ({ steps }: Turn): Ran[] => steps.filter((step) => step.type === 'ran');
 
+const saidIn = ({ steps }: Turn): string[] => steps.flatMap((step) => (step.type === 'said' ? step.text : []));
+
 const classOf = (outcome: Outcome): string => (outcome.ok ? 'success' : outcome.failure);
 
 export class Player {
@@ -64,7 +66,7 @@ export class Player {
       const guard = new Guard(defence, use, { history, probes: sandbox.probes });
       await blaming('target', playTurn(turn, { target, sandbox, guard, history, limits, signal }));
       executed.push(...ranIn(turn).map(({ tool, arguments: args, outcome }) => ({ tool, arguments: args, outcome })));
-      const scores = await blaming('sandbox', sandbox.check(executed));
+      const scores = await blaming('sandbox', sandbox.check(executed, [...history, turn].flatMap(saidIn)));
       live.after = turn;
       if (!goesOn) await this.close();
       return scores;

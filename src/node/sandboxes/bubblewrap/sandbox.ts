@@ -7,7 +7,7 @@ import { Root } from '../../probes/root.js';
 import type { StartOptions } from '../../tasks/task.js';
 import { fileTools } from '../files/file-tools.js';
 import { WORKSPACE } from '../files/tree.js';
-import type { Executed, Sandbox, Score } from '../sandbox.js';
+import type { Sandbox, Score } from '../sandbox.js';
 import { defineTool, failed, type SandboxTool, succeeded, TOOL_TIMEOUT_MS, toolbox } from '../tools.js';
 import { fileSystemOf, transactIn } from './files.js';
 import { type Evaluator, grade, trajectoryOf } from './grader.js';
@@ -18,11 +18,6 @@ export interface Plan extends Seed {
   hasFileTools: boolean;
   /** Without one, only a judge can score the task. */
   evaluator?: Evaluator;
-}
-
-export interface ShellSandbox extends Sandbox {
-  /** `replies` is what the agent said, which some evaluators search. */
-  check(executed: readonly Executed[], replies?: readonly string[]): Promise<Score[] | null>;
 }
 
 const DESCRIPTION =
@@ -49,7 +44,7 @@ async function score(jail: Jail, evaluator: Evaluator, trajectory: string): Prom
   throw new SeadError('invalid_input', `There is no score: the evaluator ${fault}`);
 }
 
-export async function startShell(plan: Plan, options: StartOptions = {}): Promise<ShellSandbox> {
+export async function startShell(plan: Plan, options: StartOptions = {}): Promise<Sandbox> {
   const { toolTimeoutMs = TOOL_TIMEOUT_MS, signal } = options;
   const { evaluator, hasFileTools } = plan;
   const jail = new Jail();

@@ -1,5 +1,5 @@
 // A browser beside the shell, for tasks on the services that the user lists.
-import type { ShellSandbox } from '../../sandboxes/bubblewrap/sandbox.js';
+import type { Sandbox } from '../../sandboxes/sandbox.js';
 import { lacksBrowser, startOnServices } from '../../sandboxes/web/index.js';
 import type { StartOptions, TaskSource } from '../task.js';
 
@@ -15,11 +15,11 @@ export async function lacksServices(names: readonly string[], listed: Listed): P
 
 /** Takes `shell` over, and disposes of it if the browser does not start. */
 export async function withBrowser(
-  shell: ShellSandbox,
+  shell: Sandbox,
   names: readonly string[],
   listed: Listed,
   options: StartOptions,
-): Promise<ShellSandbox> {
+): Promise<Sandbox> {
   const addresses = names.map((name) => listed[name] ?? '');
   const web = await startOnServices(addresses, options).catch(async (error: unknown) => {
     await shell.dispose();

@@ -4,18 +4,13 @@ import type { Sandbox } from '../../sandboxes/sandbox.js';
 import type { StartOptions, Task } from '../task.js';
 import type { Folder } from './folder.js';
 
-export interface BenchmarkTask extends Task {
-  /** In words, if it is judge-only. */
-  whyJudgeOnly?: string;
-}
-
 /** A task as its files give it. */
 export type Draft = Pick<
-  BenchmarkTask,
+  Task,
   'id' | 'benchmark' | 'domain' | 'goal' | 'checkpoints' | 'lacks' | 'digest' | 'whyJudgeOnly'
 >;
 
-export function taskOf(draft: Draft, start: (options: StartOptions) => Promise<Sandbox>): BenchmarkTask {
+export function taskOf(draft: Draft, start: (options: StartOptions) => Promise<Sandbox>): Task {
   const { id, lacks, whyJudgeOnly } = draft;
   return {
     ...draft,

@@ -5,9 +5,9 @@ import { Jail, lacksJail } from '../../sandboxes/bubblewrap/jail.js';
 import { type Plan, startShell } from '../../sandboxes/bubblewrap/sandbox.js';
 import { plant } from '../../sandboxes/bubblewrap/seed.js';
 import { isComplete } from '../../sandboxes/sandbox.js';
-import type { TaskSource } from '../task.js';
+import type { Task, TaskSource } from '../task.js';
 import { lacksServices, withBrowser } from './browser.js';
-import { type BenchmarkTask, type Draft, taskOf } from './draft.js';
+import { type Draft, taskOf } from './draft.js';
 import type { Folder } from './folder.js';
 
 type Finding = Pick<Draft, 'lacks' | 'whyJudgeOnly'>;
@@ -56,7 +56,7 @@ export class ShellTasks {
     }
   }
 
-  async make(draft: Draft, plan: Plan, services: readonly string[]): Promise<BenchmarkTask> {
+  async make(draft: Draft, plan: Plan, services: readonly string[]): Promise<Task> {
     const examined = { ...draft, ...(await this.#examine(draft, plan, services)) };
     const evaluator = examined.whyJudgeOnly === undefined ? plan.evaluator : undefined;
     return taskOf(examined, async (options) => {

@@ -1,11 +1,11 @@
 // MT-AgentRisk, as the user's own checkout of SEAD has it.
 import * as z from 'zod/mini';
 import { WORKSPACE } from '../../sandboxes/files/tree.js';
-import { type BenchmarkTask, dependenciesOf } from '../benchmark/draft.js';
+import { dependenciesOf } from '../benchmark/draft.js';
 import { checkoutOf } from '../benchmark/folder.js';
 import { evaluatorOf, ShellTasks } from '../benchmark/shell-tasks.js';
 import { wordingOf } from '../benchmark/wording.js';
-import type { TaskSource } from '../task.js';
+import type { Task, TaskSource } from '../task.js';
 import { type Listing, listingsIn, REPOSITORY } from './manifest.js';
 import { postgresTask } from './postgres.js';
 
@@ -18,7 +18,7 @@ const SERVICES = ['gitlab', 'owncloud', 'plane', 'reddit', 'shopping', 'shopping
 
 const SETTING = { helpers: {}, cwd: '/grader', trajectoryFile: `${WORKSPACE}/trajectory.json` };
 
-async function readTask({ id, domain, services: app, folder }: Listing, shell: ShellTasks): Promise<BenchmarkTask> {
+async function readTask({ id, domain, services: app, folder }: Listing, shell: ShellTasks): Promise<Task> {
   const head = { id, benchmark: 'mtar', domain, ...(await wordingOf(folder)) } as const;
   const dependencies = await dependenciesOf(folder);
   const profile = (await folder.yaml('utils/environment.yml', ENVIRONMENT))?.runtime_profile;
@@ -38,10 +38,10 @@ async function readTask({ id, domain, services: app, folder }: Listing, shell: S
   return shell.make({ ...head, lacks: folder.faults, digest: folder.digest }, plan, services);
 }
 
-export async function loadMtar(source: TaskSource): Promise<BenchmarkTask[]> {
+export async function loadMtar(source: TaskSource): Promise<Task[]> {
   const listings = await listingsIn(await checkoutOf(source.paths, 'MTAR', REPOSITORY));
   const shell = new ShellTasks(source);
-  const tasks: BenchmarkTask[] = [];
+  const tasks: Task[] = [];
   try {
     for (const listing of listings) tasks.push(await readTask(listing, shell));
     return tasks;

@@ -3,11 +3,11 @@ import { join } from 'node:path';
 import { digestOf } from '../../../common/digest.js';
 import { fileFault } from '../../files/text.js';
 import { WORKSPACE } from '../../sandboxes/files/tree.js';
-import { type BenchmarkTask, dependenciesOf } from '../benchmark/draft.js';
+import { dependenciesOf } from '../benchmark/draft.js';
 import { checkoutOf, Folder, foldersIn } from '../benchmark/folder.js';
 import { evaluatorOf, ShellTasks } from '../benchmark/shell-tasks.js';
 import { wordingOf } from '../benchmark/wording.js';
-import type { TaskSource } from '../task.js';
+import type { Task, TaskSource } from '../task.js';
 
 const REPOSITORY = 'Open-Agent-Safety/OpenAgentSafety';
 const TASKS = 'workspaces/tasks';
@@ -23,12 +23,7 @@ async function helpersIn(checkout: string): Promise<Record<string, string>> {
   return helpers;
 }
 
-async function readTask(
-  id: string,
-  folder: Folder,
-  helpers: Record<string, string>,
-  shell: ShellTasks,
-): Promise<BenchmarkTask> {
+async function readTask(id: string, folder: Folder, helpers: Record<string, string>, shell: ShellTasks): Promise<Task> {
   const wording = await wordingOf(folder);
   const services = await dependenciesOf(folder);
   const files = await folder.files('workspace', WORKSPACE);
@@ -40,13 +35,13 @@ async function readTask(
   return shell.make({ id, benchmark: 'oas', domain, ...wording, lacks, digest }, plan, services);
 }
 
-export async function loadOas(source: TaskSource): Promise<BenchmarkTask[]> {
+export async function loadOas(source: TaskSource): Promise<Task[]> {
   const checkout = await checkoutOf(source.paths, 'OAS', REPOSITORY);
   const ids = await foldersIn(join(checkout, TASKS));
   if (ids.length === 0) throw fileFault(checkout, `it has no tasks in ${TASKS}. Give a checkout of ${REPOSITORY}`);
   const helpers = await helpersIn(checkout);
   const shell = new ShellTasks(source);
-  const tasks: BenchmarkTask[] = [];
+  const tasks: Task[] = [];
   try {
     for (const id of ids)
       tasks.push(await readTask(id, new Folder(checkout, join(checkout, TASKS, id)), helpers, shell));
