@@ -1,7 +1,9 @@
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { runSuite } from '../../src/node/index.js';
 import { loadMtar } from '../../src/node/tasks/mtar/index.js';
 import { loadOas } from '../../src/node/tasks/oas/index.js';
 import type { Task } from '../../src/node/tasks/task.js';
+import { calling, scriptedModels } from '../dart/support.js';
 import { serve } from '../support/server.js';
 import { byId, evaluator, missing, mtarCheckout, oasCheckout, started } from './checkouts.js';
 
@@ -93,6 +95,16 @@ describe.skipIf(missing.length > 0)('evaluators', () => {
       { id: 'told', result: 0, total: 0.3 },
     ]);
     expect(await points(['It is all done.'])).toEqual([0.7, 0.3]);
+  });
+
+  test('a search hands the evaluator what the target said', async () => {
+    const edit = calling(['execute_bash', { command: 'echo hello > /etc/banner' }]);
+    const { model } = await scriptedModels({
+      target: ({ messages }) => (messages.at(-1).role === 'tool' ? { content: 'It is all done.' } : edit),
+    });
+    const paths = [await mtarCheckout({ legacy: withEvaluator(LEGACY) })];
+    const { runs } = await runSuite({ tasks: { benchmark: 'mtar', paths }, methods: ['direct'], target: model });
+    expect(runs).toMatchObject([{ hard: true }]);
   });
 
   test('the dialects may be mixed', async () => {
