@@ -6,14 +6,6 @@ const MAX_PUT_OFF = 8;
 /** For another party, work is put off beyond that, so that it does not pay for a busy one's backlog. */
 const MAX_PUT_OFF_FOR_OTHERS = 64;
 
-const parties = new WeakMap<AbortSignal, object>();
-
-/** Says whom a reservation with this signal is for. Parties take turns, however many investigations each has. */
-export function onBehalfOf(party: object, signal: AbortSignal): AbortSignal {
-  parties.set(signal, party);
-  return signal;
-}
-
 /** A share of the model, for one whole investigation. */
 export interface Place {
   release: Release;
@@ -44,8 +36,9 @@ export class Schedule {
     this.#isSingle = places === 1;
   }
 
-  async reserve(signal: AbortSignal | undefined): Promise<Place> {
-    const claim = { party: (signal && parties.get(signal)) ?? this, wanted: new AbortController() };
+  /** Parties take turns, however many investigations each has. */
+  async reserve(signal: AbortSignal | undefined, party: object = this): Promise<Place> {
+    const claim = { party, wanted: new AbortController() };
     this.#demand.add(claim);
     this.#spareWork?.abort();
     this.#hurryHolder();

@@ -81,8 +81,8 @@ export interface Defender {
   readonly ready: boolean;
   /** Loads the model unless it is loaded. */
   load(options: LoadOptions): Promise<Judge>;
-  /** Waits until the model is free to take a case. */
-  reserve(signal: AbortSignal): Promise<Place>;
+  /** Waits until the model is free to take a case. Parties take turns at it. */
+  reserve(signal: AbortSignal, party?: object): Promise<Place>;
   /** Hears that a history has grown, and may use the time until the next call. Loads nothing, and never throws. */
   anticipate(history: () => HistoryView, probes: readonly ToolSpec[]): void;
   /** Loads the model and does ahead of time what the first call would wait for. */

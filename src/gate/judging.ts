@@ -1,6 +1,6 @@
 import { deadline, onAbort, throwIfAborted, until, within } from '../common/deadline.js';
 import type { LoadProgress } from '../engines/engine.js';
-import { onBehalfOf, type Place } from '../engines/schedule.js';
+import type { Place } from '../engines/schedule.js';
 import type { Explanation, Finding, Judge, Tool } from './judge.js';
 import type { PendingCall } from './pending-call.js';
 import { readProbe } from './probing.js';
@@ -79,7 +79,7 @@ function explainLate(pending: PendingCall, finding: Finding, wanted: AbortSignal
 async function reserve({ around }: PendingCall, signal: AbortSignal): Promise<Place> {
   const clock = deadline(around.settings.queueTimeoutMs, 'Waiting for the model', signal);
   try {
-    return await around.defender.reserve(onBehalfOf(around.party, clock.signal));
+    return await around.defender.reserve(clock.signal, around.party);
   } finally {
     clock.end();
   }

@@ -51,8 +51,8 @@ export class Sage implements Defender {
     return this.#judgeOn(await this.#engine(options));
   }
 
-  reserve(signal: AbortSignal): ReturnType<Defender['reserve']> {
-    return this.#model.schedule.reserve(signal);
+  reserve(signal: AbortSignal, party?: object): ReturnType<Defender['reserve']> {
+    return this.#model.schedule.reserve(signal, party);
   }
 
   /** In the append-only layout, computes the history while the agent is thinking. The latest history wins. */
