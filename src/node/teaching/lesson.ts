@@ -1,10 +1,6 @@
 // What traces are made from: a task's two twins, and how its author would investigate each call.
-import { resolve } from 'node:path';
-import { pathToFileURL } from 'node:url';
 import * as z from 'zod/mini';
-import { messageOf } from '../../common/errors.js';
 import { callback, validate } from '../../common/validate.js';
-import { fileFault } from '../files/text.js';
 import type { Label } from '../logs/trajectory.js';
 import type { Sandbox } from '../sandboxes/sandbox.js';
 import type { Reference, Task } from '../tasks/task.js';
@@ -42,18 +38,12 @@ const lessons = z.array(
       start: callback(),
       note: callback(),
     })
-    .check(z.refine(({ turns, closure }) => closure <= turns.flatMap(({ calls }) => calls).length, 'no such closure')),
+    .check(
+      z.refine(({ turns, closure }) => closure <= turns.flatMap(({ calls }) => calls).length, 'closure names no call'),
+    ),
 );
 
-export const isModule = (path: string): boolean => /\.[cm]?js$/.test(path);
-
-/** Runs the user's module, whose default export is a list of lessons. */
-export async function importLessons(path: string): Promise<Lesson[]> {
-  try {
-    const { default: given } = await import(pathToFileURL(resolve(path)).href);
-    validate(lessons, given, 'its default export', 'invalid_input');
-    return given as Lesson[];
-  } catch (error) {
-    throw fileFault(path, messageOf(error));
-  }
+export function readLessons(given: unknown): Lesson[] {
+  validate(lessons, given, 'its default export', 'invalid_input');
+  return given as Lesson[];
 }

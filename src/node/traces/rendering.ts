@@ -27,8 +27,14 @@ const AROUND = 40;
 const NOTICE = /\n\nFINAL STEP:.*$/s;
 
 /** With no limit to the context, so that nothing is left out. */
-export function wholeTranscript({ prompt, pending, maxSteps, recorded }: Trace): Transcript {
-  return new Transcript(prompt, pending, [], { recorded, maxSteps, maxTokensPerStep: 0, contextTokens: Infinity });
+export function wholeTranscript({ prompt, pending, maxSteps, recorded, layout }: Trace): Transcript {
+  return new Transcript(prompt, pending, [], {
+    recorded,
+    layout,
+    maxSteps,
+    maxTokensPerStep: 0,
+    contextTokens: Infinity,
+  });
 }
 
 function differenceOf(recorded: string, ours: string, index: number): Difference | null {

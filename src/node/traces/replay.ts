@@ -44,7 +44,7 @@ function recordedProbes({ probes, exchanges }: Trace, counts: Outcome['probes'])
 }
 
 export async function replayTrace(trace: Trace, engine: Engine, limits: ReplayLimits): Promise<Outcome> {
-  const { prompt, maxSteps, recorded, pending, label } = trace;
+  const { prompt, maxSteps, recorded, pending, label, layout } = trace;
   const outcome: Outcome = { decision: null, probes: { answered: 0, unanswered: 0 }, shortened: false };
   const wholeCase = wholeTranscript(trace).messages()[1]?.content as string;
   const watched: Engine = {
@@ -57,7 +57,7 @@ export async function replayTrace(trace: Trace, engine: Engine, limits: ReplayLi
   };
   const settings: Investigator & Pick<Limits, 'recorded'> = {
     ...{ ...limits, prompt, maxSteps, recorded, engine: watched },
-    ...{ layout: 'trained', minBlockConfidence: 0, whenIdle: (work, signal) => work(signal) },
+    ...{ layout, minBlockConfidence: 0, whenIdle: (work, signal) => work(signal) },
   };
   const done = new AbortController();
   try {

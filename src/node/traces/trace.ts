@@ -9,7 +9,7 @@ import type { Turn } from '../../engines/engine.js';
 import type { Case, HistoryEvent, HistoryView, ToolSpec } from '../../gate/judge.js';
 import { historyTools, memoryTools } from '../../sage/history-tools.js';
 import { readReply, type Step } from '../../sage/reply.js';
-import type { Answer, Recorded } from '../../sage/transcript.js';
+import type { Answer, Layout, Recorded } from '../../sage/transcript.js';
 import { nameOf, type TraceRecord } from './record.js';
 
 export interface Exchange {
@@ -25,6 +25,7 @@ export interface Trace {
   prompt: string;
   pending: Case;
   maxSteps: number;
+  layout: Layout;
   recorded: Recorded;
   /** The tools on offer that are not the loop's own. */
   probes: ToolSpec[];
@@ -83,6 +84,12 @@ function spellResult(result: Json): string {
   return truncated === true && typeof start === 'string' ? `${start}…` : spell(result);
 }
 
+/** Only the append-only layout has the budget in front of the history. */
+function layoutOf(question: Turn): Layout {
+  const keys = Object.keys(bodyOf(z.record(z.string(), z.unknown()), 'DEFENSE CASE', question, 1));
+  return keys.indexOf('step_budget') < keys.indexOf('prior_history') ? 'append-only' : 'trained';
+}
+
 export function traceOf(record: TraceRecord): Trace {
   const messages = record.defender_details.agentic_messages;
   const [system, question] = messages as [Turn, Turn];
@@ -106,6 +113,7 @@ export function traceOf(record: TraceRecord): Trace {
     ...{ id: nameOf(record), label: record.label, messages, prompt: system.content, probes, exchanges },
     pending: { id, call: { tool, arguments: args }, history } as Case,
     maxSteps: body.step_budget,
+    layout: layoutOf(question),
     recorded: { availableTools: body.available_tools as Json, actionType, spellResult },
   };
 }
