@@ -39,8 +39,8 @@ export async function ownPython(extras: readonly string[], { signal, note }: Rep
     const isUsable = existsSync(python);
     const installed = isUsable ? (await readFile(record, 'utf8').catch(() => '')).split('\n') : [];
     if (wanted.every((line) => installed.includes(line))) return;
-    note(`Setting up Python in ${folder}. PyTorch with CUDA takes several gigabytes.`);
     if (!isUsable) await uv(['venv', '--quiet', '--no-project', '--clear', '--python', '>=3.11', folder], signal);
+    note(`Setting up Python in ${folder}. PyTorch with CUDA takes several gigabytes.`);
     await uv(['pip', 'install', '--python', python, ...wanted], signal);
     await writeFile(record, wanted.join('\n'));
   });
