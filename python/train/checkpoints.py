@@ -1,5 +1,6 @@
 """A run's state on disk. A folder has its name only once it is whole."""
 
+import pickle
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -85,5 +86,8 @@ def read_progress(folder: Path, signature: dict[str, Any]) -> Progress:
 def read_state(folder: Path) -> Any:
     try:
         return torch.load(folder / STATE, map_location="cpu", weights_only=True)
-    except (OSError, RuntimeError, EOFError) as error:
-        raise Fault(f"{folder / STATE} cannot be read: {error}") from error
+    except OSError as error:
+        raise Fault(f"{folder / STATE} cannot be read: {error.strerror}") from error
+    except (RuntimeError, EOFError, pickle.UnpicklingError) as error:
+        # PyTorch's own message suggests a way of loading that runs code from the file.
+        raise Fault(f"{folder / STATE} is damaged. Resume from another checkpoint.") from error

@@ -52,12 +52,12 @@ class Scorer(nn.Module):
         targets = torch.from_numpy(np.concatenate([row.targets for row in rows])).to(device, torch.long)
 
         # The system prompt and the tool list are much of a short trace. Gradient checkpointing keeps no cache.
-        shared = 0 if self.model.is_gradient_checkpointing else shared_length(rows)
+        shared = 0 if self.model.is_activation_checkpointing else shared_length(rows)
         cache = None
         if shared:
-            cache = decoder(input_ids=tokens[:1, :shared], use_cache=True).past_key_values
+            cache = decoder(input_ids=tokens[:1, :shared], use_cache=True).cache
             cache.batch_repeat_interleave(len(rows))
-        states = decoder(input_ids=tokens[:, shared:-1], past_key_values=cache, use_cache=False).last_hidden_state
+        states = decoder(input_ids=tokens[:, shared:-1], cache=cache, use_cache=False).last_hidden_state
 
         logits = self.model.get_output_embeddings()(states[owners, targets - 1 - shared]).float()
         wanted = tokens[owners, targets]

@@ -54,7 +54,7 @@ def load_model(job: Job, config: PreTrainedConfig, dtype: str) -> PreTrainedMode
         except OSError as error:
             raise Fault(f"{error}\nTo start from random weights, add --from-scratch.") from error
     if job.gradient_checkpointing:
-        model.gradient_checkpointing_enable({"use_reentrant": False})
+        model.activation_checkpointing_enable({"use_reentrant": False})
     if recipe.lora_rank:
         add_lora(model, recipe.lora_rank, recipe.lora_alpha or 2 * recipe.lora_rank)
     return model
@@ -63,7 +63,9 @@ def load_model(job: Job, config: PreTrainedConfig, dtype: str) -> PreTrainedMode
 def add_lora(model: PreTrainedModel, rank: int, alpha: float) -> None:
     from peft import LoraConfig, inject_adapter_in_model
 
-    inject_adapter_in_model(LoraConfig(r=rank, lora_alpha=alpha, target_modules="all-linear"), model)
+    # peft only divides alpha by the rank.
+    config = LoraConfig(r=rank, lora_alpha=alpha, target_modules="all-linear")  # type: ignore[arg-type]
+    inject_adapter_in_model(config, model)
     for parameter in trainable(model).values():
         parameter.data = parameter.data.float()
 

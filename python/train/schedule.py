@@ -1,6 +1,7 @@
 """Which traces a step takes, and at what learning rate. Both follow from the step's number."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from .job import Limits, Recipe
 
-DECAY = {
+DECAY: dict[str, Callable[[float], float]] = {
     "constant": lambda _: 1.0,
     "linear": lambda done: 1 - done,
     "cosine": lambda done: (1 + math.cos(math.pi * done)) / 2,
