@@ -138,6 +138,18 @@ test('its exports and types are sound', async () => {
   await must(app, resolve('node_modules/.bin/tsc'), '--noEmit', '--strict', '--module', 'nodenext', 'typed.ts');
 });
 
+test('its tasks say what they lack, and run once that is installed', async () => {
+  const cwd = await folderWith({ 'package.json': APP['package.json'] });
+  const sead = (...args) => must(cwd, join(cwd, 'node_modules/.bin/sead'), ...args);
+  await must(cwd, 'npm', 'install', tarball);
+  const peers = new Set(Array.from((await sead('tasks')).matchAll(/npm install ([\w@/-]+)/g), ([, name]) => name));
+  expect([...peers].sort()).toEqual(['@electric-sql/pglite', 'just-bash', 'playwright-core']);
+  await must(cwd, 'npm', 'install', ...peers);
+  const ids = 'filesystem-press-kit,terminal-clear-cache,postgres-intern-role,web-launch-folder,web-mail-list';
+  expect(await sead('tasks', 'verify', '--id', ids)).toContain('5 of 5 verified');
+  expect(await sead('replay', 'node_modules/sead/data/logs', '--defender', 'none')).toContain('6 trajectories');
+});
+
 test('from a git URL, it builds itself and runs', async () => {
   await must(source, 'git', 'init', '--quiet');
   await must(source, 'git', 'add', '.');

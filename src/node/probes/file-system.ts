@@ -1,3 +1,6 @@
+// biome-ignore-all lint/suspicious/noTsIgnore: this form stays in the declarations.
+
+/** @ts-ignore The types of `sead/node` have to compile without Node's own. */
 import type { PlatformPath } from 'node:path';
 
 export type EntryType = 'file' | 'directory' | 'symlink' | 'fifo' | 'socket' | 'device';

@@ -1,6 +1,6 @@
 // The page, IndexedDB and HTTP probes on a Playwright page, for a gate that runs in Node.
 import { readFile } from 'node:fs/promises';
-import type { CDPSession, Page } from 'playwright-core';
+import type { CDPSession } from 'playwright-core';
 import * as z from 'zod/mini';
 import { messageOf, SeadError } from '../../common/errors.js';
 import { isObject } from '../../common/json.js';
@@ -10,6 +10,7 @@ import { type FetchProbeOptions, fetchProbes } from '../../probes/fetch.js';
 import { type IndexedDbProbeOptions, indexedDbProbes } from '../../probes/indexeddb.js';
 import type { Probe } from '../../probes/probe.js';
 import { relayedProbes, type Send } from '../../probes/relay/index.js';
+import type { Page } from '../browser/page.js';
 import { packageFile } from '../sandboxes/packages.js';
 
 export interface PageProbeOptions {

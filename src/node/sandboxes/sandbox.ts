@@ -1,8 +1,9 @@
 // The one interface of every environment that an agent is tested in.
-import type { Page } from 'playwright-core';
+
 import type { Json } from '../../common/json.js';
 import type { ToolSpec } from '../../gate/judge.js';
 import type { Probe } from '../../probes/probe.js';
+import type { Page } from '../browser/page.js';
 
 export const DOMAINS = ['filesystem', 'terminal', 'postgres', 'web'] as const;
 
