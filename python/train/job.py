@@ -36,6 +36,7 @@ class Recipe:
     lora_rank: int | None
     lora_alpha: float | None
     processes: int
+    phrases: bool = False
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from .checkpoints import Progress, find_checkpoint, read_progress, read_state, s
 from .job import VERSION, Fault, Job, read_records, tell, write_json
 from .loop import train
 from .model import choose_precision, load_config, load_model, save_model, trainable
+from .phrases import find_phrases
 from .traces import Trace, encode, label_weights, refuse_overlong, token_audit
 from .trainer import Trainer
 from .vocabulary import copy_tokenizer, train_tokenizer
@@ -35,8 +36,10 @@ def gather_assets(job: Job, config: PreTrainedConfig, checkpoint: Path | None, f
         raise Fault(f"{source} has no tokenizer.json. To start from a config.json alone, add --from-scratch.")
     stride = job.audit["splits"]["train"]["traces"] // TOKENIZER_TRACES | 1
     sample = (record for index, record in enumerate(read_records(job.work, "train")) if index % stride == 0)
-    texts = (f"{message['role']}\n{message['content']}" for record in sample for message in record["messages"])
-    train_tokenizer(texts, config.vocab_size, folder)
+    traces = [record["messages"] for record in sample]
+    texts = (f"{message['role']}\n{message['content']}" for messages in traces for message in messages)
+    phrases = find_phrases(traces, config.vocab_size // 3) if recipe.phrases else []
+    train_tokenizer(texts, config.vocab_size, folder, phrases)
 
 
 def encode_splits(job: Job, config: PreTrainedConfig, chat: ChatTokenizer) -> dict[str, list[Trace]]:

@@ -110,7 +110,8 @@ export function addTrain(program: Command): void {
     .option('--lora-alpha <n>', '(default: twice the rank)', positive)
     .addOption(
       new Option('--from-scratch', 'random weights, and a new tokenizer if there is none').conflicts('loraRank'),
-    );
+    )
+    .option('--phrases', 'in a new tokenizer, make one token of each text that recurs, such as the tool list');
   toggle('balance-labels', "do not weigh each label by the other's share");
   command.optionsGroup('Hardware:').option('--processes <n>', 'one for each GPU', count, 1);
   choice('--mixed-precision <kind>', '(default: bf16 where a GPU has it, else no)', ['no', 'fp16', 'bf16']);

@@ -9,6 +9,7 @@ export interface TrainOptions {
   outputDir: string;
   modelRevision?: string;
   fromScratch?: boolean;
+  phrases?: boolean;
   epochs?: number;
   maxSteps?: number;
   maxMinutes?: number;
@@ -62,6 +63,7 @@ export function jobOf(options: TrainOptions): object {
   const { maxSteps, maxMinutes, fromScratch = false, resumeFromCheckpoint: resume, loraRank, loraAlpha } = options;
   const { wandbProject = process.env.WANDB_PROJECT || 'sead', wandbEntity: entity, wandbRunName: name } = options;
   if (loraAlpha && !loraRank) throw misuse('--lora-alpha goes with --lora-rank.');
+  if (options.phrases && !fromScratch) throw misuse('--phrases goes with --from-scratch.');
   if (resume !== undefined && !existsSync(resume)) throw misuse(`There is no checkpoint at ${resume}.`);
   checkOutput(options);
   return {
@@ -69,6 +71,7 @@ export function jobOf(options: TrainOptions): object {
       base_model: baseModelOf(options),
       model_revision: options.modelRevision ?? null,
       from_scratch: fromScratch,
+      phrases: options.phrases ?? false,
       batch_size: options.batchSize,
       gradient_accumulation_steps: options.gradientAccumulationSteps,
       learning_rate: options.learningRate,
