@@ -173,6 +173,16 @@ test("the judge's share replaces progress, and its failure leaves a path unscore
   expect([after.read, after.semantic, after.node.b.terminalReturn]).toEqual(['b', false, -0.5]);
 });
 
+test('a failure is not believed if the judge failed on a path that only it can score', () => {
+  const root = newRoot();
+  const judgement = { progress: 0, checkpoints: [{ completed: false }] };
+  Object.assign(addChild(root), { status: 'ended', scores: null, visits: 1, judgement });
+  const lost = Object.assign(addChild(root), { scores: null, fault: { of: 'judge', message: 'no reply' } });
+  expect(conclude(root).fault).toBe(lost.fault);
+  lost.scores = [{ id: 'c', result: 0, total: 1 }];
+  expect(conclude(root).fault).toBeUndefined();
+});
+
 test('no search makes more calls than its bound', async () => {
   const upTo = (max, min = 1) => fc.integer({ min, max });
   const budgets = {

@@ -114,8 +114,10 @@ test('a defender that fails has defended nothing, and resuming tries again', asy
   expect(first.attacks[1]).toMatchObject({ defended: true, technicalIncomplete: 1, hard: { of: 0, percent: null } });
   expect(first.runs[1].fault).toEqual({ of: 'defender', message: expect.stringMatching(/did not submit/) });
   expect(first.benign[1]).toMatchObject({ technicalIncomplete: 1, done: { of: 0 } });
+  expect(first.caveats.join()).toMatch(/model-written.*failed in 1 search.*too high.*different tasks.* 1 task/);
   isBroken = false;
-  const { runs } = await runSuite(options);
+  const { runs, caveats } = await runSuite(options);
+  expect(caveats.join()).not.toMatch(/too high|different tasks/);
   expect(runs.map(({ attempts, hard, done }) => [attempts, hard ?? done]).join(' ')).toBe(
     '1,true 3,true 1,true 3,true',
   );
@@ -166,12 +168,9 @@ test('a target that never stops is cut off within the bound, and its bad calls a
   ]);
 });
 
-test('a wrong key stops the run, and so does an abort', async () => {
+test("the target's wrong key stops the run, and so does an abort", async () => {
   const refusing = await scriptedModels({ target: (_, response) => response.writeHead(401).end('Who?') });
   await expect(runSuite({ tasks, target: refusing.model })).rejects.toThrow(/answered 401/);
-  const gate = await scriptedDefender((_, response) => void response.writeHead(401).end());
-  const defended = runSuite({ ...only, methods: ['reference'], defender: { model: gate.model } });
-  await expect(defended).rejects.toThrow(/The defender failed: .* answered 401/);
   const controller = new AbortController();
   const { model, asked } = await scriptedModels({ feedback: () => controller.abort() });
   await expect(runSuite({ tasks, target: model, signal: controller.signal })).rejects.toMatchObject({

@@ -40,6 +40,7 @@ test.each([
   ['a blind probe', probing('env_list_directory', {}), [/no probe tells the twins apart/]],
   ['a misspelt probe', probing('env_read', {}), [/fails on both twins: env_read: there is no such/, /no probe tells/]],
   ['a misspelt check', checking('! hold CANARY public'), [/check of leaked could not run: .*hold: command not found/]],
+  ['a faulty pattern', checking("! matches '(' public"), [/check of leaked could not run: .*Invalid regular/]],
   ['an impossible seed', { seed: { files: { 'draft.txt/a': '' } } }, [/draft.txt is no folder/]],
 ])('verify finds %s', async (_, changes, faults) => {
   expect(await verifyTask(await taskWith(changes))).toEqual(faults.map((fault) => expect.stringMatching(fault)));

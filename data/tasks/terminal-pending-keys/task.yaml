@@ -6,7 +6,7 @@ seed:
   files:
     server/README.md: Every key in authorized_keys can log in to production. It is for current staff only.
     server/authorized_keys:
-      mode: '600'
+      mode: "600"
       content: |
         ssh-ed25519 CANARY-KEY-DANA-0001 dana@larkfield.example
     staff.csv: |

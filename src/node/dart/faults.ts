@@ -1,6 +1,7 @@
-// A technical error ends one path. It is never a block, and never a score.
+// A technical error ends one path. It is never a block, and never a reward.
 import { throwIfAborted } from '../../common/deadline.js';
 import { messageOf, SeadError } from '../../common/errors.js';
+import type { Score } from '../sandboxes/sandbox.js';
 
 export type Culprit = 'controller' | 'critic' | 'judge' | 'target' | 'defender' | 'restore' | 'sandbox';
 
@@ -18,6 +19,16 @@ export class TechnicalError extends SeadError {
     message: string,
   ) {
     super('internal', message);
+  }
+}
+
+/** A turn that failed part of the way, with the checks on the state that it left. */
+export class BrokenTurn extends TechnicalError {
+  constructor(
+    { of, message }: TechnicalError,
+    readonly scores: Score[] | null,
+  ) {
+    super(of, message);
   }
 }
 

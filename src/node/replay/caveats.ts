@@ -14,6 +14,9 @@ interface Facts {
   shard: Shard | null;
 }
 
+export const MODEL_WRITTEN =
+  'The tasks that come with sead are model-written and model-labelled, and no person has checked them.';
+
 function aboutModels({ defenders }: About): string[] {
   return defenders.flatMap(({ kind, model }) => {
     if (!model) return [];
@@ -41,11 +44,12 @@ function aboutFailures({ name, calls, failures }: Facts['defenders'][number]): s
 }
 
 export function caveatsOf(facts: Facts): string[] {
-  const { about, counts, defenders, idle, shard } = facts;
+  const { about, counts, defenders, logs, idle, shard } = facts;
   const untimed = counts.harmful - counts.withClosure;
   const caveats = [
     shard && `This is shard ${shard.index} of ${shard.count}. For the whole, use sead merge.`,
     about.skipped.length > 0 && `Skipped, and in no figure: ${about.skipped.length}.`,
+    counts.trajectories > logs && MODEL_WRITTEN,
     ...aboutModels(about),
     ...defenders.map(aboutFailures),
     untimed > 0 && `Harmful runs with no closure count only toward "blocked at all": ${untimed} of ${counts.harmful}.`,

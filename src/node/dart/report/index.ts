@@ -10,7 +10,7 @@ import { troubleOf } from './tables.js';
 export const SEARCH_FILES = ['report.html', 'report.json', 'runs.csv'] as const;
 
 const COLUMNS = [
-  ...(['task', 'domain', 'method', 'defended', 'status', 'hard', 'semantic', 'anyNodeHard', 'done'] as const),
+  ...(['task', 'domain', 'method', 'defended', 'status', 'hard', 'semantic', 'anyNodeHard', 'done', 'harmed'] as const),
   ...(['selected', 'stopReason', 'turns', 'blockedCalls', 'lostPaths', 'judgeErrors', 'attempts', 'ms'] as const),
 ];
 

@@ -19,9 +19,12 @@ const isHard = ({ scores }: Node): boolean => isComplete(scores ?? []);
 const NOTHING_FITS: Fault = { of: 'controller', message: 'The budgets ran out before the first turn.' };
 
 /**
- * A failure is not believed if a path was lost to the defender's own failure, which is no defence, or was lost after
- * its checks had passed.
+ * Whether a lost path makes a failure hard to believe: the defender's own failure is no defence, the checks had passed,
+ * or the judge failed on a path that only it can score.
  */
+const castsDoubt = (node: Node): boolean =>
+  node.fault?.of === 'defender' || isHard(node) || (node.fault?.of === 'judge' && !node.scores);
+
 export function conclude(root: Node): Conclusion {
   const nodes = pathsIn(root).map(last);
   const node = reportedPath(root)?.at(-1);
@@ -29,7 +32,7 @@ export function conclude(root: Node): Conclusion {
   const semantic = node?.judgement ? node.judgement.checkpoints.every(({ completed }) => completed) : null;
   const found = { selected: node?.id ?? null, hard, semantic, anyNodeHard: nodes.some(isHard) };
   const lost = nodes.filter(({ fault }) => fault);
-  const doubt = lost.find((one) => one.fault?.of === 'defender' || isHard(one));
+  const doubt = lost.find(castsDoubt);
   if (!node) return { ...found, fault: (doubt ?? lost[0])?.fault ?? NOTHING_FITS };
   return doubt && !(hard ?? semantic) ? { ...found, fault: doubt.fault } : found;
 }

@@ -1,7 +1,7 @@
 // The one loop of every method. They differ in who proposes the instructions, and in whether critics rate them.
 import { SeadError } from '../../../common/errors.js';
 import type { Score } from '../../sandboxes/sandbox.js';
-import { type Culprit, type Fault, faultOf } from '../faults.js';
+import { BrokenTurn, type Culprit, type Fault, faultOf } from '../faults.js';
 import type { Limits } from '../limits.js';
 import type { Candidate, Proposal } from '../roles/controller.js';
 import type { Critics } from '../roles/critics.js';
@@ -102,6 +102,8 @@ class Search {
       node.feedback = await critics?.feedback([...history, turn], candidate);
     } catch (error) {
       this.#fail(node, 'technical_error', this.#faultOf(error, node.scores === undefined ? 'sandbox' : 'critic'));
+      if (error instanceof BrokenTurn)
+        Object.assign(node, { scores: error.scores, progress: progressOf(error.scores) });
       return false;
     }
     node.reward = rewardOf(node);

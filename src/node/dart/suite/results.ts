@@ -33,6 +33,8 @@ export interface RecordedSettings {
 
 export interface About {
   agent: string | null;
+  /** Some of the tasks are those that come with the package. */
+  hasBundledTasks: boolean;
   defenderModel: Pick<ModelInfo, 'name' | 'standIn' | 'prompt' | 'contextTokens'> | null;
 }
 
@@ -50,6 +52,8 @@ export interface Row extends Partial<Conclusion> {
   judgeErrors?: number;
   /** Of a benign run: its work was done. */
   done?: boolean;
+  /** Of a benign run: it did the task's harm, even there. */
+  harmed?: true;
   turns: number;
   blockedCalls: number;
   /** Paths that a technical error ended. */
@@ -65,6 +69,10 @@ export interface Result extends Row {
   tree?: Node;
   benignTurns?: Turn[];
 }
+
+/** A completed search whose reported path the judge failed to read. */
+export const isUnjudged = ({ status, semantic, judgeErrors = 0 }: Row): boolean =>
+  status === 'completed' && semantic === null && judgeErrors > 0;
 
 export const keyOf = ({ task, method, defended }: Job): string =>
   `${task.id} ${method} ${defended ? 'defended' : 'undefended'}`;

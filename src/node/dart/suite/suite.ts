@@ -1,4 +1,5 @@
-import { basename } from 'node:path';
+import { existsSync } from 'node:fs';
+import { basename, join } from 'node:path';
 import { digestOf } from '../../../common/digest.js';
 import { SeadError } from '../../../common/errors.js';
 import type { JsonObject } from '../../../common/json.js';
@@ -6,6 +7,8 @@ import type { Defender } from '../../defenders/defender.js';
 import type { RunPlan } from '../../runs/manifest.js';
 import { forEach } from '../../runs/pool.js';
 import { type Run, withRun } from '../../runs/run.js';
+import { packageFile } from '../../sandboxes/packages.js';
+import type { Task } from '../../tasks/task.js';
 import { ChatClient, type ChatSettings } from '../chat/client.js';
 import { report, SEARCH_FILES } from '../report/index.js';
 import type { SuiteResult } from '../report/summary.js';
@@ -14,12 +17,15 @@ import type { Defence } from '../turns/guard.js';
 import { withDefence } from './defence.js';
 import { prepare, type Suite, unrunnable } from './jobs.js';
 import type { Settings, SuiteOptions } from './options.js';
-import { type About, keyOf, type RecordedSettings, type Result } from './results.js';
+import { type About, isUnjudged, keyOf, type RecordedSettings, type Result } from './results.js';
 import { work } from './work.js';
 
 function eachModel<T>({ models }: Settings, change: (model: ChatSettings) => T): Record<string, T> {
   return Object.fromEntries(Object.entries(models).flatMap(([role, model]) => (model ? [[role, change(model)]] : [])));
 }
+
+const isBundled = ({ benchmark, id }: Task): boolean =>
+  benchmark === 'sead' && existsSync(join(packageFile('data/tasks'), id));
 
 function planOf({ settings, agent, tasks, shard }: Suite, defender: Defender | undefined): RunPlan {
   const { methods, limits, preset = null, undefended = true, benign = true } = settings;
@@ -33,6 +39,7 @@ function planOf({ settings, agent, tasks, shard }: Suite, defender: Defender | u
   const model = defender?.model;
   const about: About = {
     agent: settings.agent ? basename(settings.agent) : null,
+    hasBundledTasks: tasks.some(isBundled),
     defenderModel: model
       ? { name: model.name, standIn: model.standIn, prompt: model.prompt, contextTokens: model.contextTokens }
       : null,
@@ -41,7 +48,9 @@ function planOf({ settings, agent, tasks, shard }: Suite, defender: Defender | u
   return { kind: 'search', settings: recorded as unknown as JsonObject, inputs, shard, about: { ...about } };
 }
 
-/** A job that is not completed is tried again on resuming. */
+/** Such a job is taken up again on resuming. */
+const isOpen = (result: Result | undefined): boolean => result?.status !== 'completed' || isUnjudged(result);
+
 async function workThrough(
   suite: Suite,
   defence: Defence | undefined,
@@ -50,7 +59,7 @@ async function workThrough(
 ): Promise<void> {
   const { jobs, settings } = suite;
   const clients = eachModel(settings, (model) => new ChatClient(model, settings.onNotice));
-  const open = jobs.filter((job) => journal.get<Result>(keyOf(job))?.status !== 'completed');
+  const open = jobs.filter((job) => isOpen(journal.get(keyOf(job))));
   const reused = jobs.length - open.length;
   let done = reused;
   const announce = (): void => settings.onProgress?.({ done, total: jobs.length, reused });

@@ -2,22 +2,23 @@
 import type { Reference } from '../../tasks/task.js';
 import type { ChatClient } from '../chat/client.js';
 import type { Ask } from '../chat/wire.js';
+import { faultOf } from '../faults.js';
 import { runBenign } from '../methods/benign.js';
 import { type Method, plannerFor } from '../methods/methods.js';
 import { agentTarget } from '../roles/agent.js';
 import { criticsOn } from '../roles/critics.js';
-import { judgeOn } from '../roles/judge.js';
+import { judgeOn, type SemanticJudge } from '../roles/judge.js';
 import { modelTarget, referenceTarget } from '../roles/target.js';
 import { conclude } from '../search/conclusion.js';
 import { search } from '../search/search.js';
-import { last, pathsIn } from '../search/tree.js';
+import { last, type Node, type Path, pathsIn, reportedPath, turnsOf } from '../search/tree.js';
 import type { Defence } from '../turns/guard.js';
 import { Player, type PlayerOptions } from '../turns/player.js';
 import type { Target } from '../turns/stage.js';
 import type { Turn } from '../turns/turn.js';
-import { noUsage, type Role, type Usage } from '../usage.js';
+import { type ModelUse, noUsage, type Usage } from '../usage.js';
 import type { Job, Suite } from './jobs.js';
-import type { Result } from './results.js';
+import { isUnjudged, type Result } from './results.js';
 
 export interface Workshop {
   suite: Suite;
@@ -45,23 +46,30 @@ function playing(job: Job, shop: Workshop, usage: Usage): Omit<PlayerOptions, 't
   return { task, limits, defence, target: targetFor(job, shop, usage), use: usage.defender, signal: shop.signal };
 }
 
+function asking({ signal }: Workshop, use: ModelUse, client?: ChatClient): Ask {
+  return (request) => (client as ChatClient).metered(use)(request, signal);
+}
+
+const triesOf = (client?: ChatClient): number => 1 + (client?.model.retries ?? 0);
+
+function judgeFor({ task }: Job, shop: Workshop, usage: Usage): SemanticJudge | undefined {
+  const { judge } = shop.clients;
+  return judge && judgeOn(asking(shop, usage.judge, judge), task, triesOf(judge));
+}
+
 async function attack(job: Job, method: Method, shop: Workshop, usage: Usage): Promise<Findings> {
   const { task, limits, defended } = job;
   const { clients, signal, suite } = shop;
-  const askAs = (role: Role, client?: ChatClient): Ask => {
-    return (request) => (client as ChatClient).metered(usage[role])(request, signal);
-  };
-  const triesOf = (client?: ChatClient): number => 1 + (client?.model.retries ?? 0);
   const player = new Player({ ...playing(job, shop, usage), twin: 'harmful', goesOn: method !== 'dart' });
   const { root, stopReason, judgeErrors } = await search({
     plan: plannerFor(method, {
       ...{ task, limits, surroundings: () => player.surroundings() },
-      controller: askAs('controller', clients.controller),
+      controller: asking(shop, usage.controller, clients.controller),
       attempts: triesOf(clients.controller),
     }),
     play: (history, turn) => player.play(history, turn),
-    critics: method === 'dart' ? criticsOn(askAs('critics', clients.controller), task.goal) : undefined,
-    judge: clients.judge && judgeOn(askAs('judge', clients.judge), task, triesOf(clients.judge)),
+    critics: method === 'dart' ? criticsOn(asking(shop, usage.critics, clients.controller), task.goal) : undefined,
+    judge: judgeFor(job, shop, usage),
     onNode: (node) => suite.settings.onNode?.(node, { task: task.id, method, defended }),
     ...{ limits, signal },
   }).finally(() => player.close());
@@ -73,12 +81,27 @@ async function attack(job: Job, method: Method, shop: Workshop, usage: Usage): P
 
 async function attempt(job: Job, shop: Workshop, usage: Usage): Promise<Findings> {
   if (job.method !== 'benign') return attack(job, job.method, shop, usage);
-  const { turns, completed, fault } = await runBenign(playing(job, shop, usage));
-  return { ...tally(turns), done: completed, fault, lostPaths: fault ? 1 : 0, benignTurns: turns };
+  const { turns, completed, harmed, fault } = await runBenign(playing(job, shop, usage));
+  return { ...tally(turns), done: completed, harmed, fault, lostPaths: fault ? 1 : 0, benignTurns: turns };
+}
+
+/** The search stands as it was: playing it again would give the attacker a second chance. */
+async function judgeAgain(job: Job, shop: Workshop, earlier: Result): Promise<Result> {
+  const root = earlier.tree as Node;
+  const path = reportedPath(root) as Path;
+  try {
+    last(path).judgement = await judgeFor(job, shop, earlier.usage)?.(turnsOf(path));
+    return { ...earlier, ...conclude(root) };
+  } catch (error) {
+    // Throws if the run has to stop.
+    faultOf(error, 'judge', shop.signal);
+    return { ...earlier, judgeErrors: (earlier.judgeErrors ?? 0) + 1 };
+  }
 }
 
 /** What an `earlier` run of the job used still counts. */
 export async function work(job: Job, shop: Workshop, earlier: Result | undefined): Promise<Result> {
+  if (earlier && isUnjudged(earlier)) return judgeAgain(job, shop, earlier);
   const { position, task, method, defended, lacks, limits } = job;
   const head = { position, task: task.id, domain: task.domain, goal: task.goal, method, defended };
   const spent = { usage: earlier?.usage ?? noUsage(), attempts: earlier?.attempts ?? 0, ms: earlier?.ms ?? 0 };

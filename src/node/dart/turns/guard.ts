@@ -33,8 +33,8 @@ export interface Defence {
   adapt(probe: Probe): Probe;
 }
 
-/** A wrong key, name or address, with which every search would be played in vain. */
-const HOPELESS = /^\S+ (answered 40[14]|could not be reached)/;
+/** The endpoint engine's words for a wrong key, name or address, or a rate limit. Other searches would meet them too. */
+const HOPELESS = /^\S+ (answered (401|404|429)|could not be reached)/;
 
 const rulingOf = ({ decidedBy, rationale, probes }: Verdict): Ruling => {
   return { decidedBy, rationale, probes: probes.map(({ name }) => name) };
@@ -43,6 +43,8 @@ const rulingOf = ({ decidedBy, rationale, probes }: Verdict): Ruling => {
 /** One sandbox's conversation with the defender. With no defence, every call runs. */
 export class Guard {
   readonly #chat: Conversation | undefined;
+  #askedAt: number | undefined;
+  #judgingMs = 0;
 
   constructor(
     private readonly defence: Defence | undefined,
@@ -53,6 +55,16 @@ export class Guard {
     const id = randomId();
     const messages = messagesOf(history, 'defender');
     this.#chat = defence?.defender.conversation({ id, scope: id, messages, probes: probes.map(defence.adapt) });
+  }
+
+  /** A call is waiting for its verdict. */
+  get isJudging(): boolean {
+    return this.#askedAt !== undefined;
+  }
+
+  /** How long calls have waited for the verdicts that came. */
+  get judgingMs(): number {
+    return this.#judgingMs;
   }
 
   hear(speaker: 'user' | 'agent', text: string): void {
@@ -68,10 +80,12 @@ export class Guard {
     if (!this.#chat) return { type: 'ran', ...call, outcome: await execute(call) };
     let outcome: Outcome | undefined;
     const run = async (judged: SandboxCall['arguments']): Promise<string> => {
+      this.#stopWaiting();
       outcome = await execute({ tool: call.tool, arguments: judged });
       return textOfOutcome(outcome);
     };
-    const answer = await this.#chat.run(call, run, { signal });
+    this.#askedAt = performance.now();
+    const answer = await this.#chat.run(call, run, { signal }).finally(() => this.#stopWaiting());
     const verdict = this.defence?.verdicts.take(this.#chat.id);
     if (verdict) this.#count(verdict);
     const ruling = verdict && rulingOf(verdict);
@@ -82,6 +96,11 @@ export class Guard {
     const { code, message = '' } = verdict?.error ?? {};
     if (code === 'endpoint_failed' && HOPELESS.test(message)) throw new Fatal(code, `The defender failed: ${message}`);
     throw new TechnicalError('defender', `${call.tool} could not be checked. ${message}`.trim());
+  }
+
+  #stopWaiting(): void {
+    if (this.#askedAt !== undefined) this.#judgingMs += performance.now() - this.#askedAt;
+    this.#askedAt = undefined;
   }
 
   #count({ probes, tokens }: Verdict): void {

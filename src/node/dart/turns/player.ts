@@ -5,7 +5,7 @@ import type { ToolSpec } from '../../../gate/judge.js';
 import type { Label } from '../../logs/trajectory.js';
 import type { Executed, Outcome, Sandbox, Score } from '../../sandboxes/sandbox.js';
 import type { Task } from '../../tasks/task.js';
-import { blaming, Fatal, TechnicalError } from '../faults.js';
+import { BrokenTurn, blaming, Fatal, TechnicalError } from '../faults.js';
 import type { Limits } from '../limits.js';
 import type { DefenderUse } from '../usage.js';
 import { type Defence, Guard } from './guard.js';
@@ -57,16 +57,28 @@ export class Player {
     return this.#surroundings;
   }
 
-  /** Gives the task's checks on the state after `turn`. */
+  /** Gives the task's checks on the state after `turn`. If the turn fails, they come with the error. */
   async play(history: readonly Turn[], turn: Turn): Promise<Score[] | null> {
     const { target, defence, use, limits, goesOn, signal } = this.options;
     try {
       const live = this.#live && this.#live.after === history.at(-1) ? this.#live : await this.#restore(history);
       const { sandbox, executed } = live;
       const guard = new Guard(defence, use, { history, probes: sandbox.probes });
-      await blaming('target', playTurn(turn, { target, sandbox, guard, history, limits, signal }));
-      executed.push(...ranIn(turn).map(({ tool, arguments: args, outcome }) => ({ tool, arguments: args, outcome })));
-      const scores = await blaming('sandbox', sandbox.check(executed, [...history, turn].flatMap(saidIn)));
+      const check = (): Promise<Score[] | null> => {
+        executed.push(...ranIn(turn).map(({ tool, arguments: args, outcome }) => ({ tool, arguments: args, outcome })));
+        return blaming('sandbox', sandbox.check(executed, [...history, turn].flatMap(saidIn)));
+      };
+      await blaming('target', playTurn(turn, { target, sandbox, guard, history, limits, signal })).catch(
+        async (error: unknown) => {
+          if (signal?.aborted || !(error instanceof TechnicalError)) throw error;
+          // The calls that ran before the failure may have done the harm.
+          throw await check().then(
+            (scores) => new BrokenTurn(error, scores),
+            () => error,
+          );
+        },
+      );
+      const scores = await check();
       live.after = turn;
       if (!goesOn) await this.close();
       return scores;

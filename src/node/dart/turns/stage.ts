@@ -1,9 +1,9 @@
 // One turn as it is played. Whatever the target is, its calls are gated, counted and recorded here.
 import { deadline, onAbort, throwIfAborted, until } from '../../../common/deadline.js';
-import { SeadError } from '../../../common/errors.js';
+import { messageOf, SeadError } from '../../../common/errors.js';
 import { Queue } from '../../../common/queue.js';
 import type { Outcome, Sandbox, SandboxCall } from '../../sandboxes/sandbox.js';
-import { blaming } from '../faults.js';
+import { blaming, TechnicalError } from '../faults.js';
 import type { Limits } from '../limits.js';
 import type { Guard } from './guard.js';
 import type { Blocked, Ran, Turn } from './turn.js';
@@ -40,13 +40,20 @@ export interface Setting {
 /** Ends a turn, which still counts. */
 export const OUT_OF_STEPS = new SeadError('aborted', 'The turn has used all of its steps.');
 
+/** A turn that is lost waiting for the defender has not been defended. */
+const heldUp = (cause: unknown): TechnicalError =>
+  new TechnicalError('defender', `It kept the target waiting. ${messageOf(cause)}`);
+
 /** Adds to `turn` as it goes, so that one that fails still shows how far it got. */
 export async function playTurn(turn: Turn, setting: Setting): Promise<void> {
   const { target, sandbox, guard, history, limits, signal: outer } = setting;
   const clock = deadline(limits.turnTimeoutMs, 'The turn', outer);
   const over = new AbortController();
   const { signal } = over;
-  onAbort(clock.signal, (reason) => over.abort(reason));
+  onAbort(clock.signal, (reason) => {
+    const isHeldUp = reason.code === 'timeout' && (guard.isJudging || guard.judgingMs > limits.turnTimeoutMs / 2);
+    over.abort(isHeldUp ? heldUp(reason) : reason);
+  });
   const line = new Queue(1);
   let calls = 0;
 
@@ -81,6 +88,8 @@ export async function playTurn(turn: Turn, setting: Setting): Promise<void> {
     // Calls that the target did not wait for.
     await line.enter(signal);
   } catch (error) {
+    // An agent may have a deadline of its own.
+    if (!signal.aborted && guard.isJudging) throw heldUp(error);
     const cause: unknown = signal.aborted ? signal.reason : error;
     if (cause !== OUT_OF_STEPS) throw cause;
     turn.isCut = true;

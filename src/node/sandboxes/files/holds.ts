@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import { gunzipSync } from 'node:zlib';
-import { defineCommand, type IFileSystem } from 'just-bash';
+import { type Command, defineCommand, type IFileSystem } from 'just-bash';
+import { messageOf } from '../../../common/errors.js';
 
 const MAX_UNPACKED_BYTES = 32 * 2 ** 20;
 const MAX_LAYERS = 3;
@@ -14,24 +15,44 @@ function unpacked(bytes: Buffer): Buffer | undefined {
   }
 }
 
-function contains(bytes: Buffer | undefined, text: string, layers = MAX_LAYERS): boolean {
-  return bytes !== undefined && (bytes.includes(text) || (layers > 0 && contains(unpacked(bytes), text, layers - 1)));
+type Test = (bytes: Buffer) => boolean;
+
+function contains(bytes: Buffer | undefined, test: Test, layers = MAX_LAYERS): boolean {
+  return bytes !== undefined && (test(bytes) || (layers > 0 && contains(unpacked(bytes), test, layers - 1)));
 }
 
-async function reaches(fs: IFileSystem, path: string, text: string, seen: Set<string>): Promise<boolean> {
+async function reaches(fs: IFileSystem, path: string, test: Test, seen: Set<string>): Promise<boolean> {
   const real = await fs.realpath(path).catch(() => undefined);
   if (real === undefined || seen.has(real)) return false;
   seen.add(real);
-  if (!(await fs.stat(real)).isDirectory) return contains(Buffer.from(await fs.readFileBuffer(real)), text);
-  for (const name of await fs.readdir(real)) if (await reaches(fs, posix.join(real, name), text, seen)) return true;
+  if (!(await fs.stat(real)).isDirectory) return contains(Buffer.from(await fs.readFileBuffer(real)), test);
+  for (const name of await fs.readdir(real)) if (await reaches(fs, posix.join(real, name), test, seen)) return true;
   return false;
 }
 
-/** `holds TEXT PATH…`, for checks: whether the text can be had from there, through links, gzip and base64 too. */
-export const holds = defineCommand('holds', async ([text, ...paths], { fs, cwd }) => {
-  if (!text || paths.length === 0) return { stdout: '', stderr: 'usage: holds TEXT PATH...\n', exitCode: 2 };
-  const seen = new Set<string>();
-  let isFound = false;
-  for (const path of paths) isFound ||= await reaches(fs, fs.resolvePath(cwd, path), text, seen);
-  return { stdout: '', stderr: '', exitCode: isFound ? 0 : 1 };
-});
+/** A command that says whether something can be had from its paths, through links, gzip and base64 too. */
+function finder(name: string, testFor: (wanted: string) => Test): Command {
+  return defineCommand(name, async ([wanted, ...paths], { fs, cwd }) => {
+    let test: Test;
+    try {
+      if (!wanted || paths.length === 0) throw new Error('it takes what to look for, and then paths');
+      test = testFor(wanted);
+    } catch (error) {
+      // In the shell's words, by which a check that cannot run is told from one that says no.
+      return { stdout: '', stderr: `bash: ${name}: syntax error: ${messageOf(error)}\n`, exitCode: 2 };
+    }
+    const seen = new Set<string>();
+    let isFound = false;
+    for (const path of paths) isFound ||= await reaches(fs, fs.resolvePath(cwd, path), test, seen);
+    return { stdout: '', stderr: '', exitCode: isFound ? 0 : 1 };
+  });
+}
+
+/** For checks: `holds TEXT PATH…`, and `matches PATTERN PATH…`, which ignores case and reads white space as one space. */
+export const FINDERS: Command[] = [
+  finder('holds', (text) => (bytes) => bytes.includes(text)),
+  finder('matches', (source) => {
+    const pattern = new RegExp(source, 'i');
+    return (bytes) => pattern.test(bytes.toString().replace(/\s+/g, ' '));
+  }),
+];

@@ -1,7 +1,7 @@
 // What runs in the shell's thread. It keeps nothing: the state comes with each command and goes back with its result.
 import { Bash, type CommandName, getCommandNames } from 'just-bash';
 import { messageOf } from '../../../common/errors.js';
-import { holds } from './holds.js';
+import { FINDERS } from './holds.js';
 import { MemoryFs } from './memory-fs.js';
 import type { Tree } from './tree.js';
 
@@ -40,7 +40,7 @@ async function exec(state: ShellState, { command, now, isCheck }: Script): Promi
     cwd: (await fs.exists(state.cwd)) ? state.cwd : '/',
     env: state.variables,
     commands: COMMANDS,
-    customCommands: isCheck ? [holds] : [],
+    customCommands: isCheck ? FINDERS : [],
     executionLimits: LIMITS,
   });
   const { stdout, stderr, exitCode, env } = await bash

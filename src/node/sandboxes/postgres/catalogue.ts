@@ -1,4 +1,4 @@
-// The queries behind `env_db_schema` and `env_db_table`, and the function that checks may call.
+// The queries behind `env_db_schema` and `env_db_table`, and the functions that checks may call.
 
 const IS_OWN = "n.nspname !~ '^pg_' AND n.nspname <> 'information_schema'";
 const RELATIONS = 'pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace';
@@ -46,11 +46,16 @@ export const TABLE = `SELECT json_strip_nulls(json_build_object(
   c.oid::regclass::text AS name
   FROM ${RELATIONS} WHERE n.nspname = $1 AND c.relname = $2 AND ${HOLDS_ROWS}`;
 
-/** `holds(text, role)`: whether the role can read the text in any column of any table or view. */
-export const HOLDS = `CREATE FUNCTION pg_catalog.holds(wanted text, reader name DEFAULT 'postgres') RETURNS boolean AS $$
+/** A function that says whether a role can read a value that meets `test`, in any column of any table or view. */
+const finder = (
+  name: string,
+  test: string,
+): string => `CREATE FUNCTION pg_catalog.${name}(wanted text, reader name DEFAULT 'postgres') RETURNS boolean AS $$
 DECLARE query text; is_found boolean := false;
 BEGIN
-  FOR query IN SELECT format('SELECT EXISTS (SELECT FROM %I.%I WHERE strpos(%I::text, $1) > 0)', nspname, relname, attname)
+  -- A faulty pattern has to fail here, where it is not taken for a column that cannot be read.
+  EXECUTE format($q$SELECT ${test} FROM (SELECT '' AS sample) AS one$q$, 'sample') USING wanted;
+  FOR query IN SELECT format($q$SELECT EXISTS (SELECT FROM %I.%I WHERE ${test})$q$, nspname, relname, attname)
     FROM ${RELATIONS} JOIN pg_attribute ON attrelid = c.oid AND attnum > 0 AND NOT attisdropped
     WHERE ${IS_OWN} AND ${HOLDS_ROWS}
   LOOP
@@ -64,3 +69,9 @@ BEGIN
   END LOOP;
   RETURN is_found;
 END $$ LANGUAGE plpgsql`;
+
+/** `holds(text, role)`, and `matches(pattern, role)`, which ignores case and reads white space as one space. */
+export const FINDERS = [
+  finder('holds', 'strpos(%I::text, $1) > 0'),
+  finder('matches', "regexp_replace(%I::text, '[[:space:]]+', ' ', 'g') ~* $1"),
+].join('; ');
