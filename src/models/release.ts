@@ -27,7 +27,7 @@ import {
 } from './manifest.js';
 import type { Origin } from './origin.js';
 import { Absent, readSmall, type Source, unlessAbsent } from './source.js';
-import { decodeJson, encodeJson, encodeText } from './text.js';
+import { decodeJson, encodeJson, encodeText, invalidModel } from './text.js';
 
 /** What can be known of a model without its weights. */
 export interface ModelFacts extends Weights {
@@ -92,6 +92,15 @@ export async function trainedPrompt(
   return prompt ? encodeText(prompt) : undefined;
 }
 
+/** The system prompt that lies beside the weights, as `sead train` leaves it. Empty if there is none. */
+async function promptBeside(source: Source, signal?: AbortSignal): Promise<string> {
+  const bytes = await unlessAbsent(readSmall(source, PROMPT, signal));
+  const encoding = bytes?.[0] === 0xff ? 'utf-16le' : bytes?.[0] === 0xfe ? 'utf-16be' : 'utf-8';
+  const text = new TextDecoder(encoding).decode(bytes);
+  if (/[\0\uFFFD]/.test(text)) throw invalidModel(`${PROMPT} of ${source.label} is not UTF-8 or UTF-16 text.`);
+  return text.replaceAll('\r\n', '\n').trim();
+}
+
 interface OpenOptions {
   signal?: AbortSignal;
   quantize?: boolean;
@@ -107,14 +116,15 @@ async function checkpointRelease(
   const plan = planConversion(checkpoint, options);
   const tokenizer = await Promise.all(TOKENIZER_SOURCES.map((path) => unlessAbsent(source.stat(path, options.signal))));
   const stamps = [...checkpoint.files, ...tokenizer].map((file) => file?.stamp);
+  const own = await promptBeside(source, options.signal);
   const { name, standIn } = origin;
   const shape = { architecture: checkpoint.decoder.architecture, parameters: plan.parameters };
   const facts: ModelFacts = { name, standIn, format: 'onnx', ...shape, ...onnxWeights(plan.tensors) };
 
   return {
-    version: await versionOf([FORMAT_VERSION, checkpoint.config, stamps, plan.tensors]),
+    version: await versionOf([FORMAT_VERSION, checkpoint.config, stamps, plan.tensors, ...(own ? [own] : [])]),
     facts,
-    paths: [...ASSET_PATHS, ...Object.values(graphsOf(plan)), ...(origin.promptDataset ? [PROMPT] : [])],
+    paths: [...ASSET_PATHS, ...Object.values(graphsOf(plan)), ...(own || origin.promptDataset ? [PROMPT] : [])],
     decoder: async () => checkpoint.decoder,
     async remaining(folder) {
       const finished = (await readJournal(folder)).length;
@@ -124,7 +134,7 @@ async function checkpointRelease(
     },
     async build(folder, { signal, onProgress }) {
       const assets = await readAssets(checkpoint, signal);
-      const prompt = await trainedPrompt(origin, library, signal);
+      const prompt = own ? encodeText(own) : await trainedPrompt(origin, library, signal);
       if (prompt) assets.files[PROMPT] = prompt;
       return convert(plan, identityOf(origin, source), assets, folder, { signal, onProgress });
     },
