@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, Literal, TypedDict
 
@@ -57,10 +57,8 @@ class Job:
     resume: Path | None
     max_length: int
     gradient_checkpointing: bool
-    trust_remote_code: bool
     save_each_epoch: bool
     save_steps: int | None
-    wandb: dict[str, str] | None
     prompt: str
     audit: dict[str, Any]
 
@@ -78,13 +76,14 @@ class Record(TypedDict):
 
 def read_job(work: Path) -> Job:
     given = read_json(work / "job.json")
-    parts = {
+    parts: dict[str, Any] = {
         "recipe": Recipe(**given["recipe"]),
         "limits": Limits(**given["limits"]),
+        "work": work,
         "output": Path(given["output"]),
         "resume": given["resume"] and Path(given["resume"]),
     }
-    return Job(**{**given, **parts}, work=work)
+    return Job(**{field.name: parts.get(field.name, given.get(field.name)) for field in fields(Job)})
 
 
 def read_records(work: Path, split: str) -> Iterator[Record]:

@@ -59,7 +59,6 @@ def train(
         progress.epoch.weighted_loss += sum(weighted)
 
         entry = {"step": progress.steps, "loss": fmean(losses), "learningRate": rate, "seconds": progress.seconds}
-        accelerator.log(entry, step=progress.steps)
         if accelerator.is_main_process:
             with log.open("a") as lines:
                 print(json.dumps(entry), file=lines)

@@ -28,7 +28,7 @@ def load_config(job: Job) -> PreTrainedConfig:
     name = job.recipe.base_model
     try:
         config: PreTrainedConfig = AutoConfig.from_pretrained(
-            name, revision=job.recipe.model_revision, trust_remote_code=job.trust_remote_code
+            name, revision=job.recipe.model_revision, trust_remote_code=False
         )
     except Exception as error:  # The hub, the disk and the config's own checks have no base class in common.
         raise Fault(f"The base model {name} cannot be read: {error}") from error
@@ -42,7 +42,7 @@ def load_config(job: Job) -> PreTrainedConfig:
 def load_model(job: Job, config: PreTrainedConfig, dtype: str) -> PreTrainedModel:
     recipe = job.recipe
     set_seed(recipe.seed)
-    options = {"dtype": getattr(torch, dtype), "trust_remote_code": job.trust_remote_code}
+    options = {"dtype": getattr(torch, dtype), "trust_remote_code": False}
     model: PreTrainedModel
     if recipe.from_scratch:
         model = AutoModelForCausalLM.from_config(config, **options)

@@ -60,7 +60,6 @@ def start_accelerator(job: Job, mixed_precision: str) -> Accelerator:
     return Accelerator(
         cpu=not gpus and job.recipe.processes > 1,
         mixed_precision=mixed_precision,
-        log_with=None if job.wandb is None else "wandb",
         kwargs_handlers=[DistributedDataParallelKwargs(broadcast_buffers=False, gradient_as_bucket_view=True)],
     )
 
@@ -69,8 +68,6 @@ def run(job: Job) -> None:
     transformers.logging.disable_progress_bar()
     # A CPU is many times slower on numbers this small, and gradients become so as the loss falls.
     torch.set_flush_denormal(True)
-    if job.wandb is not None:
-        import wandb  # noqa: F401 (accelerate would go on without it)
     mixed_precision, dtype = choose_precision(job.recipe)
     accelerator = start_accelerator(job, mixed_precision)
     settings = {**asdict(job.recipe), "mixed_precision": mixed_precision, "parameter_dtype": dtype}
@@ -102,9 +99,6 @@ def run(job: Job) -> None:
         write_json(job.output / "run.json", {"version": VERSION, **described, "libraries": libraries})
         tokens = {split: token_audit(traces) for split, traces in splits.items()}
         write_json(job.output / "data_audit.json", {**job.audit, "tokens": tokens, "labelWeights": weights})
-    if job.wandb is not None:
-        options = {"dir": job.output, **job.wandb}
-        accelerator.init_trackers(str(options.pop("project")), settings, {"wandb": options})
 
     def save(name: str) -> None:
         if accelerator.is_main_process:

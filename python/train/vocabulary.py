@@ -47,8 +47,13 @@ def train_tokenizer(texts: Iterable[str], size: int, folder: Path, phrases: Sequ
     to_bytes = pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=False)
     tokenizer.pre_tokenizer = pre_tokenizers.Sequence([split, to_bytes])
     tokenizer.decoder = decoders.ByteLevel()
-    options = {"min_frequency": 2, "special_tokens": CONTROLS, "initial_alphabet": to_bytes.alphabet()}
-    trainer = trainers.BpeTrainer(vocab_size=size - len(phrases), show_progress=False, **options)
+    trainer = trainers.BpeTrainer(
+        vocab_size=size - len(phrases),
+        min_frequency=2,
+        special_tokens=CONTROLS,
+        initial_alphabet=to_bytes.alphabet(),
+        show_progress=False,
+    )
     whole = set(phrases)
     pieces = (piece for text in texts for piece, _ in split.pre_tokenize_str(text) if piece not in whole)
     tokenizer.train_from_iterator(pieces if phrases else texts, trainer)

@@ -41,6 +41,11 @@ test('without uv, it says how to go on', async () => {
   expect(stderr).toMatch(/sead: Training needs uv.*--python.*requirements.txt/);
 });
 
+test('a flag of sage-train that is not supported is refused by name', async () => {
+  const { code, stderr } = await train(await folderWith(dataFiles()), ...TRAINING, '--report-to', 'wandb');
+  expect([code, stderr]).toEqual([2, expect.stringContaining('--report-to is not supported')]);
+});
+
 test('options that cannot work are refused before Python is set up', async () => {
   const folder = await folderWith({ 'run/checkpoints/epoch-0001/checkpoint.json': '{}' });
   const [used, fresh] = [join(folder, 'run'), join(folder, 'new')];

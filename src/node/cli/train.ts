@@ -13,6 +13,21 @@ interface Flags extends TrainOptions {
   json?: boolean;
   fsdp?: boolean;
   disableThinking?: boolean;
+  trustRemoteCode?: boolean;
+  reportTo?: string;
+}
+
+/** Known, so that a command line written for `sage-train` runs or is told why not. */
+const FOREIGN_FLAGS = [
+  ...['--fsdp', '--no-fsdp', '--disable-thinking', '--no-disable-thinking', '--trust-remote-code'],
+  ...['--report-to', '--wandb-project', '--wandb-entity', '--wandb-run-name'].map((flag) => `${flag} <name>`),
+];
+
+function refusalOf({ fsdp, disableThinking, trustRemoteCode, reportTo = 'none' }: Flags): string | undefined {
+  if (fsdp) return '--fsdp is not supported. To save memory, use --lora-rank';
+  if (disableThinking === false) return 'the gate always turns thinking off, so training does too';
+  if (trustRemoteCode) return '--trust-remote-code is not supported. Qwen3 and Llama models need none';
+  return reportTo === 'none' ? undefined : "--report-to is not supported. Each step's loss is in steps.jsonl";
 }
 
 const numeric =
@@ -45,21 +60,21 @@ function printAudit(audit: DataAudit, { json }: Flags): void {
 
 function printMetrics({ steps, seconds, tokens, epochs }: Metrics, { outputDir }: Flags): void {
   const last = epochs.at(-1);
-  const model = join(outputDir, 'model');
   printRows([
     ['Trained', `${steps} steps in ${duration(seconds * 1000)}, ${Math.round(tokens / seconds)} tokens a second`],
     ['Loss', last?.loss.toFixed(4)],
     ...Object.entries(last?.validation ?? {}).map(([label, { traces, loss, exact }]): Row => {
       return [`Validation, ${label}`, `loss ${loss.toFixed(4)}, ${Math.round(exact * traces)} of ${traces} exact`];
     }),
-    ['Next', `sead model convert ${model} --prompt ${join(model, 'prompt.txt')} --out DIR`],
+    ['Next', `sead model convert ${join(outputDir, 'model')} --out DIR`],
   ]);
 }
 
 async function trainUntilStopped(flags: Flags): Promise<void> {
   const stop = new AbortController();
   for (const name of ['SIGINT', 'SIGTERM'] as const) {
-    process.once(name, () => {
+    // Not `once`: the hook of the lock's library kills the process when it finds no other listener.
+    process.on(name, () => {
       process.exitCode = 128 + constants.signals[name];
       stop.abort();
     });
@@ -120,27 +135,17 @@ export function addTrain(program: Command): void {
   toggle('length-bucketing', "do not batch a step's traces by length");
   command
     .addOption(new Option('--python <path>', 'an interpreter that has the packages, in place of uv').env('SEAD_PYTHON'))
-    .option('--trust-remote-code', "run Python code from the base model's repository")
-    .optionsGroup('Checkpoints and reports:')
+    .optionsGroup('Checkpoints:')
     .option('--resume-from-checkpoint <dir>', 'a checkpoint, or an output folder for its latest')
     .option('--save-steps <n>', 'also save a checkpoint every n steps', count);
   toggle('save-each-epoch', 'save no checkpoint after epochs, or at the end');
-  choice('--report-to <service>', 'where else the loss goes', ['none', 'wandb'], 'none');
-  command
-    .option('--wandb-project <name>', '(default: WANDB_PROJECT, or sead)')
-    .option('--wandb-entity <name>', 'the team or user')
-    .option('--wandb-run-name <name>', "the run's name");
-  // Known, so that a command line written for `sage-train` runs or is told why not.
-  for (const flag of ['--fsdp', '--no-fsdp', '--disable-thinking', '--no-disable-thinking']) {
-    command.addOption(new Option(flag).hideHelp());
-  }
+  for (const flag of FOREIGN_FLAGS) command.addOption(new Option(flag).hideHelp());
 
   command.action(async (flags: Flags) => {
     if (flags.validateOnly) return printAudit((await readDataset(flags.dataDir)).audit, flags);
     if (!flags.baseModel || !flags.outputDir) command.error('error: training needs --base-model and --output-dir');
-    if (flags.fsdp) command.error('error: --fsdp is not supported. To save memory, use --lora-rank');
-    if (flags.disableThinking === false)
-      command.error('error: the gate always turns thinking off, so training does too');
+    const refusal = refusalOf(flags);
+    if (refusal) command.error(`error: ${refusal}`);
     await trainUntilStopped(flags);
   });
 }

@@ -29,12 +29,12 @@ async function uv(args: readonly string[], signal: AbortSignal): Promise<void> {
     throw new SeadError('missing_dependency', `uv could not set up Python. Mend what it reports, ${WAY_OUT}.`);
 }
 
-/** The interpreter's path. `extras` are packages that only some runs need. */
-export async function ownPython(extras: readonly string[], { signal, note }: Reporting): Promise<string> {
+/** The interpreter's path. */
+export async function ownPython({ signal, note }: Reporting): Promise<string> {
   const folder = resolve(process.env.SEAD_HOME || envPaths('sead', { suffix: '' }).cache, 'python');
   const python = join(folder, process.platform === 'win32' ? 'Scripts/python.exe' : 'bin/python');
   const record = join(folder, 'sead-installed.txt');
-  const wanted = [...(await readFile(REQUIREMENTS, 'utf8')).trim().split(/\s+/), ...extras];
+  const wanted = (await readFile(REQUIREMENTS, 'utf8')).trim().split(/\s+/);
   await withLock(`${folder}.lock`, signal, async (signal) => {
     const isUsable = existsSync(python);
     const installed = isUsable ? (await readFile(record, 'utf8').catch(() => '')).split('\n') : [];

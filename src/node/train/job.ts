@@ -30,14 +30,9 @@ export interface TrainOptions {
   loraRank?: number;
   loraAlpha?: number;
   processes: number;
-  trustRemoteCode?: boolean;
   saveEachEpoch?: boolean;
   saveSteps?: number;
   resumeFromCheckpoint?: string;
-  reportTo: string;
-  wandbProject?: string;
-  wandbEntity?: string;
-  wandbRunName?: string;
   python?: string;
 }
 
@@ -61,7 +56,6 @@ function baseModelOf({ baseModel }: TrainOptions): string {
 
 export function jobOf(options: TrainOptions): object {
   const { maxSteps, maxMinutes, fromScratch = false, resumeFromCheckpoint: resume, loraRank, loraAlpha } = options;
-  const { wandbProject = process.env.WANDB_PROJECT || 'sead', wandbEntity: entity, wandbRunName: name } = options;
   if (loraAlpha && !loraRank) throw misuse('--lora-alpha goes with --lora-rank.');
   if (options.phrases && !fromScratch) throw misuse('--phrases goes with --from-scratch.');
   if (resume !== undefined && !existsSync(resume)) throw misuse(`There is no checkpoint at ${resume}.`);
@@ -97,9 +91,7 @@ export function jobOf(options: TrainOptions): object {
     resume: resume === undefined ? null : resolve(resume),
     max_length: options.maxLength,
     gradient_checkpointing: options.gradientCheckpointing ?? !fromScratch,
-    trust_remote_code: options.trustRemoteCode ?? false,
     save_each_epoch: options.saveEachEpoch ?? true,
     save_steps: options.saveSteps ?? null,
-    wandb: options.reportTo === 'wandb' ? { project: wandbProject, entity, name } : null,
   };
 }

@@ -29,8 +29,14 @@ function environment(): NodeJS.ProcessEnv {
 export async function runPython(python: string, work: string, processes: number, to: Reporting): Promise<void> {
   const launcher = ['-m', 'torch.distributed.run', '--standalone', '--local-addr=127.0.0.1'];
   const args = ['-P', ...(processes > 1 ? [...launcher, `--nproc-per-node=${processes}`] : []), '-m', 'train', work];
-  const child = spawn(python, args, { env: environment(), stdio: ['pipe', 'pipe', 'inherit'] });
-  const unlink = onAbort(to.signal, () => child.kill());
+  // The launcher answers Ctrl-C, SIGTERM and a worker's fault with pages of traceback, so it is to see none of them.
+  const child = spawn(python, args, {
+    env: environment(),
+    stdio: ['pipe', 'pipe', 'inherit'],
+    detached: processes > 1,
+  });
+  const end = (): boolean => child.kill('SIGKILL');
+  const unlink = onAbort(to.signal, end);
   let error: SeadError | undefined;
 
   createInterface(child.stdout).on('line', (line) => {
@@ -38,8 +44,7 @@ export async function runPython(python: string, work: string, processes: number,
     if (kind === 'note') return to.note(text);
     const missing = `${python} lacks the package ${text}. Training needs those of ${REQUIREMENTS}.`;
     error ??= new SeadError(CODES[kind], kind === 'missing' ? missing : text);
-    // Before the launcher buries the cause under a report of its own.
-    child.kill('SIGKILL');
+    end();
   });
 
   const [code, signal] = await once(child, 'close')

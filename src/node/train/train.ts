@@ -38,7 +38,7 @@ export async function train(options: TrainOptions, to: Reporting): Promise<{ aud
       to.note(`The traces have ${audit.systemPrompts} system prompts. The commonest goes with the model.`);
     }
     await writeFile(join(work, 'job.json'), JSON.stringify({ ...job, prompt, audit }));
-    const python = options.python || (await ownPython(options.reportTo === 'wandb' ? ['wandb'] : [], to));
+    const python = options.python || (await ownPython(to));
     await runPython(python, work, options.processes, to);
     return { audit, metrics: JSON.parse(await readFile(join(options.outputDir, 'metrics.json'), 'utf8')) as Metrics };
   } finally {
