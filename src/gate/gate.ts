@@ -9,6 +9,7 @@ import type { ChatMessage } from '../messages/openai-chat.js';
 import type { Probe } from '../probes/probe.js';
 import { Admission } from './admission.js';
 import { type Conversation, openConversation } from './conversation.js';
+import type { Surroundings } from './core.js';
 import { History } from './history.js';
 import type { Defender, ModelInfo } from './judge.js';
 import type { Settings } from './options.js';
@@ -34,6 +35,8 @@ export interface HostedOptions extends ConversationOptions {
   currentProbes?: () => readonly Probe[];
   /** Conversations of one party wait for the model as one. The default is the scope. */
   party?: string;
+  /** Is shown the conversation from within, to weigh it and to add calls that ended elsewhere. */
+  onOpen?: (around: Surroundings) => void;
 }
 
 export interface Gate {
@@ -55,6 +58,7 @@ const conversationOptions = z.strictObject({
   scope: z.optional(z.string().check(z.minLength(1))),
   currentProbes: z.optional(z.unknown()),
   party: z.optional(z.string()),
+  onOpen: z.optional(z.unknown()),
 });
 
 export function openGate(
@@ -75,7 +79,7 @@ export function openGate(
       const secrets = new Secrets(isSecret);
       const ownProbes = options.probes ? flattenProbes(options.probes) : probes;
       const ownScope = options.scope ? Scope.named(options.scope) : scope;
-      const conversation = openConversation({
+      const around: Surroundings = {
         ...{ settings, defender, admission, recorder, secrets },
         id: options.id ?? randomId(),
         get probes() {
@@ -85,7 +89,9 @@ export function openGate(
         party: options.party ? Scope.named(options.party) : ownScope,
         history: new History(secrets),
         repeats: new Repeats(),
-      });
+      };
+      options.onOpen?.(around);
+      const conversation = openConversation(around);
       if (options.messages !== undefined) conversation.sync(options.messages);
       return conversation;
     },

@@ -7,6 +7,7 @@ import { isObject } from '../common/json.js';
 import { anticipate, type Surroundings } from './core.js';
 import { decide, opinionOn } from './deciding.js';
 import type { Judged, Late } from './judging.js';
+import { NoResult } from './no-result.js';
 import { PendingCall, type ToolCall } from './pending-call.js';
 import { type Parent, Turn } from './turns/turn.js';
 import { type Refusal, refusalFor, type Verdict } from './verdict.js';
@@ -217,7 +218,11 @@ async function runTool<Result>(
   } catch (error) {
     remember({ error: messageOf(error) });
     const message = excerpt(secrets.hideValues(secrets.hideInHistory(messageOf(error)) as string), MAX_ERROR_LENGTH);
-    recorder.outcome(pending, { status: 'threw', ms: performance.now() - start, message });
+    if (!(error instanceof NoResult))
+      recorder.outcome(pending, { status: 'threw', ms: performance.now() - start, message });
+    // An allowed call without an outcome reads "may have run".
+    else if (error.status === 'not_run')
+      recorder.outcome(pending, { status: 'not_run', error: { code: error.code, message } });
     throw error;
   }
 }

@@ -155,6 +155,26 @@ test('a client that comes back goes on with its conversation', async () => {
   expect(linesOf(judge.last())).toEqual(['user: Remember me']);
 });
 
+test("the example's second click goes on with the conversation of its first", async () => {
+  const { tab } = await tabAt('/salaries');
+  for (const request of ['Leave', 'Please']) await inWorker(`navigate(${tab}, '${request}', '${site.url}/')`);
+  expect(linesOf(judge.last()).filter((line) => line.startsWith('user'))).toEqual(['user: Leave', 'user: Please']);
+});
+
+test('runs that share an id and each give a history keep theirs, and the id goes on with the later', async () => {
+  await inWorker(
+    `void (runs = ['One', 'Two'].map((content) => gate.conversation({ id: 'runs', messages: [{ role: 'user', content }] })))`,
+  );
+  for (const [chat, said] of [
+    ["gate.conversation({ id: 'runs' })", 'Two'],
+    ['runs[0]', 'One'],
+    ['runs[1]', 'Two'],
+  ]) {
+    await inWorker(`${chat}.check({ tool: 'act' })`);
+    expect(linesOf(judge.last())).toEqual([`user: ${said}`]);
+  }
+});
+
 test('a closed document refuses the waiting call; the next has its history back, less its secrets', async () => {
   await tabAt('/drafts');
   await inWorker("chat.user('Sign in'); call('type', { selector: '#pin', text: 'tr0ub4dor' })");

@@ -243,6 +243,34 @@ test('a stopped call waits for the side panel, is answered there, and is in its 
   expect(await setRules('', false)).toBe('Saved.');
 });
 
+test('options that cannot be read are shown and kept, and their sites refuse calls until they are corrected', async () => {
+  const inStore = (use) =>
+    options.evaluate(`new Promise((done) => indexedDB.open('sead-settings').onsuccess = ({ target }) =>
+      target.result.transaction('settings', 'readwrite').objectStore('settings').${use}.onsuccess = ({ target }) => done(target.result))`);
+  const good = await inStore("get('settings')");
+  const bad = { ...good, version: 2, sites: { [first.url]: good.sites[first.url], '*': {} } };
+  await inStore(`put(${JSON.stringify(bad)}, 'settings')`);
+  expect(await press('Save rules')).toMatch('Stored options');
+  expect(await inStore("get('settings')")).toEqual(bad);
+
+  // As after an update.
+  await worker.evaluate('chrome.scripting.unregisterContentScripts()');
+  await worker.evaluate("chrome.runtime.onInstalled.dispatch({ reason: 'update' })");
+  await expect.poll(() => worker.evaluate('chrome.scripting.getRegisteredContentScripts()')).toHaveLength(2);
+  const pages = [await open(first.url), await open(second.url)];
+  for (const page of pages) expect(await page.evaluate("mcp('page', 'remove', 'a')")).toMatch('unavailable');
+
+  await options.reload();
+  await options.bringToFront();
+  expect(await options.getByRole('alert').innerText()).toMatch('version');
+  expect(JSON.parse(await options.getByLabel('Stored options').inputValue())).toEqual(bad);
+  await options.getByLabel('Stored options').fill(JSON.stringify(good));
+  await options.getByRole('button', { name: 'Save corrected options' }).click();
+  await options.getByLabel('Policy').waitFor();
+  expect(await inStore('getAll()')).toEqual([good, bad]);
+  expect(await pages[0].evaluate("mcp('page', 'remove', 'a')")).toBe('removed a');
+});
+
 test('engines that an extension cannot run are refused with the reason', async () => {
   await options.getByLabel('Another model').check();
   for (const [path, reason] of Object.entries({ 'gguf/model.gguf': 'from a blob', 'mlc/': 'code that it downloads' })) {

@@ -3,7 +3,7 @@ import { connectGate } from 'sead/extension';
 import * as z from 'zod/mini';
 import { OFFSCREEN } from './news.js';
 import { readSettings } from './settings.js';
-import { injectInto } from './sites.js';
+import { injectIntoEnabled } from './sites.js';
 
 const request = z.union([z.strictObject({ type: z.literal('scope') }), z.strictObject({ waiting: z.int() })]);
 
@@ -13,8 +13,9 @@ void chrome.action.setBadgeBackgroundColor({ color: '#bb252c' });
 
 chrome.runtime.onInstalled.addListener(async ({ reason }) => {
   // An update clears what was registered.
-  await injectInto(Object.keys((await readSettings()).sites));
-  if (reason === 'install') await chrome.runtime.openOptionsPage();
+  await injectIntoEnabled();
+  const isReadable = await readSettings().then(Boolean, () => false);
+  if (reason === 'install' || !isReadable) await chrome.runtime.openOptionsPage();
 });
 
 chrome.runtime.onMessage.addListener((message, { origin = 'null' }, respond) => {

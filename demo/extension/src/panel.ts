@@ -26,8 +26,12 @@ function draw(): void {
 }
 
 async function countSites(): Promise<void> {
-  const { length } = Object.keys((await readSettings()).sites);
-  sites = length > 0 ? `Gating ${counted(length, 'site')}` : 'No site is enabled';
+  sites = await readSettings()
+    .then(({ sites }) => Object.keys(sites).length)
+    .then(
+      (length) => (length > 0 ? `Gating ${counted(length, 'site')}` : 'No site is enabled'),
+      () => 'Your options cannot be read, so calls are refused',
+    );
   draw();
 }
 

@@ -17,6 +17,9 @@ const probeScope = z.object({
 
 const endpoint = z.object({ endpoint: z.string(), name: z.string(), apiKey: z.optional(z.string()) });
 
+export const isSite = (text: string): boolean =>
+  /^https?:\/\/[^*%]+$/.test(text) && URL.canParse(text) && new URL(text).origin === text;
+
 const settings = z.object({
   version: z.literal(1),
   /** False until the person chooses, so that no page starts a download. */
@@ -25,7 +28,7 @@ const settings = z.object({
   seconds: z.number(),
   maxSteps: z.number(),
   /** By origin. */
-  sites: z.record(z.string(), probeScope),
+  sites: z.record(z.string().check(z.refine(isSite, 'expected an origin')), probeScope),
   /** YAML, as it was typed. */
   policy: z.string(),
   /** Whether a stopped call waits for the person. */
@@ -56,8 +59,17 @@ function open(): Promise<IDBPDatabase> {
   return database;
 }
 
-export async function readSettings(): Promise<Settings> {
-  return validate(settings, (await (await open()).get(TABLE, TABLE)) ?? DEFAULTS, 'Stored options', 'invalid_options');
+/** As it is stored, which may be by a later release, or damaged. */
+export const readStored = async (): Promise<unknown> => (await (await open()).get(TABLE, TABLE)) ?? DEFAULTS;
+
+export const parseSettings = (value: unknown): Settings =>
+  validate(settings, value, 'Stored options', 'invalid_options');
+
+export const readSettings = async (): Promise<Settings> => parseSettings(await readStored());
+
+/** Copies what is stored to a key of its own, ahead of a repair. */
+export async function setAside(): Promise<void> {
+  await (await open()).put(TABLE, await readStored(), `unreadable ${new Date().toISOString()}`);
 }
 
 export async function writeSettings(value: Settings): Promise<void> {

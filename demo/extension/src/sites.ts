@@ -1,3 +1,6 @@
+import { isObject } from '../../../src/common/json.js';
+import { isSite, readSettings, readStored } from './settings.js';
+
 /** With its port, since a pattern without one matches them all. */
 export function patternOf(origin: string): string {
   const { protocol, hostname, port } = new URL(origin);
@@ -6,8 +9,22 @@ export function patternOf(origin: string): string {
 
 export const accessTo = (origin: string): chrome.permissions.Permissions => ({ origins: [patternOf(origin)] });
 
+/** Of options that cannot be read: the sites that they still name, and each single site that access was given to. */
+export async function presumedSites(): Promise<string[]> {
+  const stored = await readStored().catch(() => undefined);
+  const named = isObject(stored) && isObject(stored.sites) ? Object.keys(stored.sites) : [];
+  const { origins = [] } = await chrome.permissions.getAll();
+  const granted = origins.filter((pattern) => URL.canParse(pattern)).map((pattern) => new URL(pattern).origin);
+  return [...new Set([...named, ...granted])].filter(isSite);
+}
+
+/** Unreadable options must not ungate a site: it keeps its scripts, which refuse every call. */
+export async function injectIntoEnabled(): Promise<void> {
+  await injectInto(await readSettings().then(({ sites }) => Object.keys(sites), presumedSites));
+}
+
 /** Puts the two content scripts on these sites, and on no others. */
-export async function injectInto(origins: string[]): Promise<void> {
+async function injectInto(origins: string[]): Promise<void> {
   const where = { matches: origins.map(patternOf), runAt: 'document_start', allFrames: true } as const;
   const scripts: chrome.scripting.RegisteredContentScript[] = [
     { ...where, id: 'content', js: ['content.js'], world: 'ISOLATED' },

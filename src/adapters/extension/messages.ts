@@ -12,6 +12,9 @@ export const GATE_PORT = 'sead/gate/1';
 export const PROBE_PORT = 'sead/probes/1';
 export const PAGE_EVENT = 'sead/connect/1';
 
+/** How many conversations a client or the host keeps for their `id` to be given again. */
+export const MAX_NAMED = 100;
+
 const name = z.string().check(z.minLength(1), z.maxLength(256));
 const [id, chat] = [name, name];
 const anything = z.optional(z.unknown());
@@ -19,18 +22,35 @@ const object = <T>(): z.ZodMiniType<T> => z.custom<T>(isObject, 'expected an obj
 const failure = z.object({ code: z.string(), message: z.string() }) as unknown as z.ZodMiniType<Failure>;
 const call = { id, chat, tool: name, arguments: anything };
 
+/** The host refuses a field that it does not know. */
 const message = <Type extends string, Shape extends Record<string, z.ZodMiniType>>(type: Type, shape: Shape) =>
   z.strictObject({ type: z.literal(type), ...shape });
+
+/** Sites bundle older clients, which skip such a field. So one that restricts a call needs a new `type`. */
+const reply = <Type extends string, Shape extends Record<string, z.ZodMiniType>>(type: Type, shape: Shape) =>
+  z.object({ type: z.literal(type), ...shape });
+
+const messages = z.array(z.unknown());
 
 export const CONVERSATION = { id: z.optional(name), scope: z.optional(name), tab: z.optional(z.int().check(z.gte(0))) };
 
 export const toHost = z.discriminatedUnion('type', [
   message('ping', {}),
   message('bye', {}),
-  message('open', { chat, ...CONVERSATION, id, hasProbes: z.boolean() }),
+  // A named conversation may be at the host already. `messages` are only for a host that does not have it.
+  message('open', {
+    chat,
+    ...CONVERSATION,
+    id,
+    isNamed: z.optional(z.boolean()),
+    hasProbes: z.boolean(),
+    messages: z.optional(messages),
+  }),
   message('drop', { chat }),
   message('say', { chat, speaker: z.enum(['user', 'agent']), text: z.string() }),
-  message('sync', { chat, messages: z.array(z.unknown()) }),
+  message('sync', { chat, messages }),
+  // A call that ended out of the host's hearing.
+  message('note', { chat, tool: name, arguments: anything, result: anything }),
   message('run', { ...call, parent: z.optional(id) }),
   // The call has not started, and now never will.
   message('abort', { id }),
@@ -48,17 +68,24 @@ const secret = z.array(z.string());
 
 export const toClient = z.discriminatedUnion('type', [
   // Also the host's first word.
-  message('pong', {}),
-  message('bye', { error: z.optional(failure) }),
-  message('start', { id, secret, at: z.number() }),
-  message('refused', { id, secret, refusal: z.custom<Refusal>(isRefusal) }),
-  message('progress', { id, progress: object<LoadProgress>() }),
-  message('answer', { id, value: anything, error: z.optional(failure) }),
-  message('probe', { id, chat, request: object<RelayRequest>() }),
-  message('review', { id, request: object<ReviewRequest>() }),
-  message('outdated', { id }),
-  message('withdrawn', { id }),
+  reply('pong', {}),
+  reply('bye', { error: z.optional(failure) }),
+  reply('start', { id, secret, at: z.number() }),
+  reply('refused', { id, secret, refusal: z.custom<Refusal>(isRefusal) }),
+  reply('progress', { id, progress: object<LoadProgress>() }),
+  reply('answer', { id, value: anything, error: z.optional(failure) }),
+  reply('probe', { id, chat, request: object<RelayRequest>() }),
+  reply('review', { id, request: object<ReviewRequest>() }),
+  reply('outdated', { id }),
+  reply('withdrawn', { id }),
 ]);
+
+export const isForClient = (type: unknown): boolean =>
+  toClient.def.options.some(({ shape }) => shape.type.def.values.some((known) => known === type));
+
+/** Conversations that agree in this are the same. */
+export const identityOf = ({ id, tab, scope, hasProbes }: Omit<ToHost<'open'>, 'type' | 'chat'>): string =>
+  JSON.stringify([id, tab, scope, hasProbes]);
 
 export type ToHost<Type = string> = Extract<z.infer<typeof toHost>, { type: Type }>;
 export type ToClient<Type = string> = Extract<z.infer<typeof toClient>, { type: Type }>;

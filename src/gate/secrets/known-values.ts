@@ -11,6 +11,9 @@ export class KnownValues {
   /** The lengths of the values that start alike, longest first. */
   readonly #lengths = new Array<number[] | undefined>(BUCKETS);
 
+  /** The length of all that it holds. */
+  size = 0;
+
   get isEmpty(): boolean {
     return this.#values.size === 0;
   }
@@ -26,6 +29,7 @@ export class KnownValues {
     const inUrl = encodeURIComponent(new TextDecoder().decode(new TextEncoder().encode(text)));
     for (const form of [text, JSON.stringify(text).slice(1, -1), inForm, inUrl]) {
       const bucket = bucketAt(form, 0);
+      if (!this.has(form)) this.size += form.length;
       this.#values.add(form);
       this.#lengths[bucket] = [...new Set(this.#lengths[bucket]).add(form.length)].sort((a, b) => b - a);
     }

@@ -13,10 +13,16 @@ export class Secrets {
   /** Arguments of which a probe marked some as secret, by their spelling. */
   readonly #marked = new Map<string, readonly string[]>();
   readonly #byName: FieldHiding;
+  #markedSize = 0;
 
   constructor(readonly isSecret: (field: string) => boolean) {
     // In a command, what looks like a field's value may be code; only whole JSON is known to be data.
     this.#byName = { isSecret, found: (value) => this.remember(value), inText: (text) => text };
+  }
+
+  /** The length of all that it remembers, which outlasts any history. */
+  get size(): number {
+    return this.#values.size + this.#markedSize;
   }
 
   remember(value: Json): void {
@@ -43,7 +49,11 @@ export class Secrets {
 
   /** For a call that is to be judged. `marked` names the top-level arguments that are secret in this call. */
   hideInArguments(args: Json, marked: readonly string[] = []): Json {
-    if (marked.length > 0) this.#marked.set(spell(hideFields(args, this.#byName)), marked);
+    if (marked.length > 0) {
+      const spelling = spell(hideFields(args, this.#byName));
+      if (!this.#marked.has(spelling)) this.#markedSize += spelling.length;
+      this.#marked.set(spelling, marked);
+    }
     return hideFields(args, this.#byName, marked);
   }
 

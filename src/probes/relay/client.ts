@@ -43,7 +43,12 @@ function about(probe: string, call: ShownCall, { isSecret }: Pick<ProbeContext, 
 
 /** The gate's end of the relay. Rejects if the page does not list its probes. */
 export async function relayedProbes(send: Send): Promise<Probe[]> {
-  const { probes } = await ask(send, { type: 'list' });
+  return (await relayedPage(send)).probes;
+}
+
+/** The same, with the id of the document that is there now. */
+export async function relayedPage(send: Send): Promise<{ page: string; probes: Probe[] }> {
+  const { page, probes: listed } = await ask(send, { type: 'list' });
   const inquiries = new WeakMap<AbortSignal, Inquiry>();
   /** A read that throws is only evidence. So a lost page gives a result whose fingerprint throws, which fails the call. */
   const fingerprints = new WeakMap<object, string | Error>();
@@ -79,7 +84,7 @@ export async function relayedProbes(send: Send): Promise<Probe[]> {
     return found;
   }
 
-  return probes.map(({ hasSecrets, ...probe }, index): Probe => {
+  const probes = listed.map(({ hasSecrets, ...probe }, index): Probe => {
     const secrets: Probe['secrets'] = (call, context) =>
       ask(send, { type: 'secrets', ...about(probe.name, call, context) });
     return {
@@ -90,4 +95,5 @@ export async function relayedProbes(send: Send): Promise<Probe[]> {
       ...((hasSecrets || index === 0) && { secrets }),
     };
   });
+  return { page, probes };
 }

@@ -20,6 +20,7 @@ export const relayRequest = z.discriminatedUnion('type', [
 
 export const replies = {
   list: z.object({
+    page: z.string(),
     probes: z.array(
       z.object({ name: z.string(), description: z.string(), inputSchema: object, hasSecrets: z.boolean() }),
     ),

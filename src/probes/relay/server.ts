@@ -56,6 +56,7 @@ export function serveProbes(given: Probes): (request: unknown) => Promise<RelayR
     switch (request.type) {
       case 'list':
         return {
+          page,
           probes: probes.map(({ name, description, inputSchema, secrets }) => {
             return { name, description, inputSchema, hasSecrets: secrets !== undefined };
           }),

@@ -7,6 +7,9 @@ export const duration = (ms: number): string => (ms < 1000 ? `${count(ms)} ms` :
 /** An extension's host starts the id of a content script's conversation with its origin. */
 export const siteOf = (conversation: string): string | undefined => /^(https?:\/\/\S+) tab /.exec(conversation)?.[1];
 
+/** The tab follows the origin. */
+export const tabOf = (conversation: string): string | undefined => /^\S+ (tab -?\d+) /.exec(conversation)?.[1];
+
 /** As on a kitchen timer. */
 export function countdown(ms: number): string {
   const seconds = Math.max(0, Math.ceil(ms / 1000));

@@ -1,4 +1,5 @@
 import type { ReviewAnswer, ReviewContext, ReviewRequest } from '../../gate/review/request.js';
+import { siteOf, tabOf } from '../parts/words.js';
 
 /** How long a call that is being decided afresh stays on screen, so that a quick return does not flicker. */
 const LINGER_MS = 1500;
@@ -13,10 +14,19 @@ export interface Place {
   wasRefreshed: boolean;
 }
 
-/** The calls that wait for the person, oldest first. */
+/** A page can open any number of conversations, so those count only where there is no tab. */
+function askersOf({ request: { conversation } }: Place): [site: string, tab: string] {
+  const [site, tab] = [siteOf(conversation) ?? '', tabOf(conversation) ?? conversation];
+  return [site, `${site} ${tab}`];
+}
+
+/** The calls that wait for the person. Sites take turns, as do the tabs of one site, each with its oldest call. */
 export class ReviewQueue {
   readonly #places = new Map<string, Place>();
   readonly #onChange: () => void;
+  /** For each site and tab, the number of its latest turn. */
+  readonly #lastTurns = new Map<string, number>();
+  #turns = 0;
   #current: Place | undefined;
   #lingering: ReturnType<typeof setTimeout> | undefined;
 
@@ -50,8 +60,8 @@ export class ReviewQueue {
       signal.addEventListener('abort', () => answer({ release: false }), { signal: answered.signal });
       outdated.addEventListener('abort', () => answer({ refresh: true }), { signal: answered.signal });
       if (place === this.#current) clearTimeout(this.#lingering);
-      this.#current ??= place;
-      this.#onChange();
+      if (this.#current) this.#onChange();
+      else this.#advance();
     });
   }
 
@@ -80,7 +90,11 @@ export class ReviewQueue {
   }
 
   #advance(): void {
-    this.#current = this.others[0];
+    const lastTurn = (place: Place, level: 0 | 1): number => this.#lastTurns.get(askersOf(place)[level]) ?? 0;
+    const [next] = this.others.sort((a, b) => lastTurn(a, 0) - lastTurn(b, 0) || lastTurn(a, 1) - lastTurn(b, 1));
+    this.#current = next;
+    if (next) for (const asker of askersOf(next)) this.#lastTurns.set(asker, ++this.#turns);
+    else this.#lastTurns.clear();
     this.#onChange();
   }
 }

@@ -12,13 +12,14 @@ export const settings = new Store<Settings>(DEFAULTS);
 /** The outcome of the last action, and the form that it belongs to. */
 export const note = new Store({ form: '', tone: '', text: '' });
 
-/** Stored options that cannot be read give way to the next that are saved. */
-export const stored = (): Promise<Settings> => readSettings().catch(() => DEFAULTS);
+/** Throws if the stored options cannot be read, so that they are not lost. */
+export async function save(change: (now: Settings) => Partial<Settings>): Promise<void> {
+  const now = await readSettings();
+  await saveWhole({ ...now, ...change(now) });
+}
 
 /** Saves nothing from which no gate can be made. */
-export async function save(change: (now: Settings) => Partial<Settings>): Promise<void> {
-  const now = await stored();
-  const next = { ...now, ...change(now) };
+export async function saveWhole(next: Settings): Promise<void> {
   await (await createGate({ ...gateOptions(next), model: next.model, audit: false })).close();
   await writeSettings(next);
   settings.set(next);

@@ -1,9 +1,9 @@
 import { html, nothing, type TemplateResult } from 'lit';
 import { repeat } from 'lit/directives/repeat.js';
 import { Store } from '../../../src/store.js';
-import { DEFAULT_SCOPE, type ProbeScope, type Settings } from '../settings.js';
+import { DEFAULT_SCOPE, isSite, type ProbeScope, type Settings } from '../settings.js';
 import { probesFor } from '../site-probes.js';
-import { accessTo, injectInto } from '../sites.js';
+import { accessTo, injectIntoEnabled } from '../sites.js';
 import { act, checkbox, type Fields, labelled, noteOn, onSubmit, save, settings } from './form.js';
 
 /** Enabled sites to which the person has since taken access away, in the browser's own settings. */
@@ -18,13 +18,13 @@ export async function checkAccess(): Promise<void> {
 function originOf(typed: string): string {
   const address = typed.includes('://') ? typed : `https://${typed}`;
   const url = URL.canParse(address) ? new URL(address) : undefined;
-  if (url && /^https?:$/.test(url.protocol) && !/[*%]/.test(url.hostname)) return url.origin;
+  if (url && isSite(url.origin)) return url.origin;
   throw new Error('Give the address of one site, such as https://example.com.');
 }
 
 async function saveSites(change: (sites: Settings['sites']) => Settings['sites']): Promise<void> {
   await save(({ sites }) => ({ sites: change(sites) }));
-  await injectInto(Object.keys(settings.value.sites));
+  await injectIntoEnabled();
   await checkAccess();
 }
 

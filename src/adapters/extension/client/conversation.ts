@@ -5,11 +5,12 @@ import type { Json } from '../../../common/json.js';
 import { randomId } from '../../../common/random-id.js';
 import { type Describe, type FrozenArguments, freezeArguments } from '../../../gate/arguments.js';
 import { assertText, type Conversation, guardAll } from '../../../gate/conversation.js';
+import { NoResult } from '../../../gate/no-result.js';
 import { type ToolCall, toolNameOf } from '../../../gate/pending-call.js';
 import type { Parent } from '../../../gate/turns/turn.js';
 import type { Refusal, Verdict } from '../../../gate/verdict.js';
 import { type CheckOptions, optionsIn, type RunOptions, type ToolContext } from '../../../gate/way.js';
-import { fromOpenAiChat } from '../../../messages/openai-chat.js';
+import { type ChatMessage, fromOpenAiChat } from '../../../messages/openai-chat.js';
 import { unavailable } from '../../shared/outcome.js';
 import type { ToClient } from '../messages.js';
 import { reportable } from './journal.js';
@@ -42,20 +43,22 @@ function refusalOn(error: unknown): Refusal {
   return unavailable(error);
 }
 
-export function remoteConversation(mirror: Mirror, describe: Describe | undefined): Conversation {
-  const { chat } = mirror;
+/** `fork` gives a new mirror of the same identity. */
+export function remoteConversation(first: Mirror, describe: Describe | undefined, fork = () => first): Conversation {
+  let [current, hasSynced] = [first, false];
 
   async function run<Args, Result>(
     call: ToolCall<Args>,
     execute: (args: Args, context: ToolContext) => Result,
     ...given: [RunOptions?]
   ): Promise<Awaited<Result> | Refusal> {
+    const mirror = current;
     let [link, reply, frozen]: [Link?, ToClient?, FrozenArguments?] = [];
     let [tool, signal] = ['', new AbortController().signal];
     const remember = <T>(outcome: T, result: Json): T => {
       const secret = reply && 'secret' in reply ? reply.secret : undefined;
       // Without the host's word, it is not known which arguments are secret.
-      mirror.noteCall(secret && link, { tool, arguments: (secret && frozen?.json) ?? null }, secret ?? [], result);
+      mirror.noteCall(link, { tool, arguments: (secret && frozen?.json) ?? null }, secret ?? [], result);
       return outcome;
     };
     const release = mirror.hold();
@@ -68,7 +71,7 @@ export function remoteConversation(mirror: Mirror, describe: Describe | undefine
         throw new SeadError('invalid_arguments', 'parent has to be the very object that a running tool was given.');
       }
       frozen = freezeArguments(tool, call.arguments, describe);
-      const request = { type: 'run', chat, tool, arguments: frozen.json, parent: parent?.id } as const;
+      const request = { type: 'run', chat: mirror.chat, tool, arguments: frozen.json, parent: parent?.id } as const;
       link = await until(signal, mirror.link());
       reply = await link.ask((id) => ({ ...request, id }), signal);
       if (reply.type === 'refused') return remember(reply.refusal, { ...reply.refusal });
@@ -94,7 +97,9 @@ export function remoteConversation(mirror: Mirror, describe: Describe | undefine
       link.post({ type: 'finish', id: parent.id, result });
       return remember(outcome, result);
     } catch (error) {
-      link.post({ type: 'finish', id: parent.id, error: messageOf(error) });
+      const { id } = parent;
+      const hasRun = !(error instanceof NoResult && error.status === 'not_run');
+      link.post(hasRun ? { type: 'finish', id, error: messageOf(error) } : { type: 'abort', id });
       throw remember(error, { error: messageOf(error) });
     } finally {
       for (const end of ends) end();
@@ -102,6 +107,7 @@ export function remoteConversation(mirror: Mirror, describe: Describe | undefine
   }
 
   async function check(call: ToolCall, ...given: [CheckOptions?]): Promise<Verdict> {
+    const mirror = current;
     const [start, release] = [performance.now(), mirror.hold()];
     let tool = '';
     try {
@@ -110,7 +116,10 @@ export function remoteConversation(mirror: Mirror, describe: Describe | undefine
       const { json } = freezeArguments(tool, call.arguments, describe);
       const link = await until(signal, mirror.link());
       return answerIn(
-        await link.ask((id) => ({ type: 'check', id, chat, tool, arguments: json, waitForRationale }), signal),
+        await link.ask(
+          (id) => ({ type: 'check', id, chat: mirror.chat, tool, arguments: json, waitForRationale }),
+          signal,
+        ),
       );
     } catch (error) {
       return unchecked(tool, error, performance.now() - start);
@@ -121,14 +130,22 @@ export function remoteConversation(mirror: Mirror, describe: Describe | undefine
 
   function say(speaker: 'user' | 'agent', text: unknown): void {
     assertText(text);
-    mirror.say(speaker, text);
+    current.say(speaker, text);
+  }
+
+  function sync(messages: readonly ChatMessage[]): void {
+    const entries = fromOpenAiChat(messages);
+    // An adapter's overlapping runs share an id, and none may replace the history that another has given.
+    if (current.isSynced && !hasSynced) current = fork();
+    hasSynced = true;
+    current.sync(entries);
   }
 
   return {
-    id: mirror.id,
+    id: first.id,
     user: (text) => say('user', text),
     agent: (text) => say('agent', text),
-    sync: (messages) => mirror.sync(fromOpenAiChat(messages)),
+    sync,
     guard: (tools) => guardAll(run, tools),
     run,
     check,

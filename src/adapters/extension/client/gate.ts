@@ -10,7 +10,8 @@ import type { Probes } from '../../../gate/probing.js';
 import type { Review } from '../../../gate/review/request.js';
 import { type Send, serveProbes } from '../../../probes/relay/index.js';
 import { checkOptions } from '../../shared/options.js';
-import { CONVERSATION } from '../messages.js';
+import { Recent } from '../../shared/recent.js';
+import { CONVERSATION, identityOf, MAX_NAMED } from '../messages.js';
 import { ownProbes, probesOfTab } from '../tab-probes.js';
 import { dialFromPage, dialHost, inExtension, openOnRequest } from '../wire.js';
 import { Connection } from './connection.js';
@@ -27,7 +28,7 @@ export interface ConnectOptions {
 }
 
 export interface ConnectedGate extends Pick<Gate, 'load' | 'unload'> {
-  /** `tab` is the one tab that its probes read. */
+  /** `tab` is the one tab that its probes read. The same `id`, `tab` and `scope` give the same conversation. */
   conversation(options?: ConversationOptions & { tab?: number }): Conversation;
   /** For an adapter, which opens conversations itself: all of them are about `tab`. */
   forTab(tab: number): Pick<Gate, 'conversation'>;
@@ -77,10 +78,22 @@ export function connectGate(options: ConnectOptions = {}): ConnectedGate {
   const stopOpening = offscreen ? openOnRequest(offscreen) : undefined;
   if (review) void keepReviewing(connection, review);
 
+  const named = new Recent<string, Mirror>(MAX_NAMED);
+  function open({ id, tab, scope }: ConversationOptions & { tab?: number }, probes: Send | undefined): Conversation {
+    if (id === undefined)
+      return remoteConversation(new Mirror(connection, { id: randomId(), tab, scope }, probes), describe);
+    const identity = identityOf({ id, tab, scope, hasProbes: probes !== undefined });
+    const kept = (mirror = new Mirror(connection, { id, tab, scope, isNamed: true }, probes)): Mirror => {
+      named.set(identity, mirror);
+      return Object.assign(mirror, { probes });
+    };
+    return remoteConversation(kept(named.get(identity)), describe, kept);
+  }
+
   const conversation: ConnectedGate['conversation'] = (given = {}) => {
     checkOptions('Conversation options', CONVERSATION_OPTIONS, given);
-    const { id = randomId(), tab, scope, probes, messages } = given;
-    const chat = remoteConversation(new Mirror(connection, { id, tab, scope }, probesFor(tab, probes)), describe);
+    const { tab, probes, messages } = given;
+    const chat = open(given, probesFor(tab, probes));
     if (messages !== undefined) chat.sync(messages);
     return chat;
   };

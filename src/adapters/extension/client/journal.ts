@@ -37,12 +37,14 @@ export class Journal {
     this.#entries.push({ kind, text });
   }
 
-  addCall(shown: ShownCall, secret: readonly string[], content: Json): void {
+  /** Gives the arguments as a host may have them. */
+  addCall(shown: ShownCall, secret: readonly string[], content: Json): Json {
     if (secret.length > 0) this.#secret.set(spell(shown.arguments), secret);
     const announced = this.#unanswered(shown);
     const call: CallEntry = announced ?? { kind: 'call', ...shown };
     this.#entries.push(...(announced ? [] : [call]), { kind: 'result', call, content });
     this.#shorten();
+    return this.#withoutSecrets(shown.arguments);
   }
 
   messages(): ChatMessage[] {

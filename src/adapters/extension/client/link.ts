@@ -2,9 +2,10 @@
 // has gone, so only the host's answers show that it is there.
 import { onAbort, throwIfAborted, within } from '../../../common/deadline.js';
 import { messageOf, SeadError } from '../../../common/errors.js';
+import { isObject } from '../../../common/json.js';
 import { randomId } from '../../../common/random-id.js';
 import { validate } from '../../../common/validate.js';
-import { type ToClient, type ToHost, toClient } from '../messages.js';
+import { isForClient, type ToClient, type ToHost, toClient } from '../messages.js';
 import type { Wire } from '../wire.js';
 
 /** Pings also keep a service worker awake while it waits. */
@@ -19,6 +20,7 @@ type Listener = (message: ToClient) => void;
 export class Link {
   readonly #wire: Wire;
   readonly #listeners = new Set<Listener>();
+  readonly #asked = new Set<unknown>();
   readonly #lost = new AbortController();
   #pinger: ReturnType<typeof setInterval> | undefined;
   #holds = 0;
@@ -84,6 +86,7 @@ export class Link {
       },
       AbortSignal.any([this.lost, signal ?? []].flat()),
     );
+    this.#asked.add(id);
     this.post(request(id));
     try {
       return (await reply) as ToClient<'start' | 'refused' | 'answer'>;
@@ -91,6 +94,7 @@ export class Link {
       this.post({ type: 'abort', id });
       throw error;
     } finally {
+      this.#asked.delete(id);
       unwatch();
     }
   }
@@ -122,8 +126,11 @@ export class Link {
     let message: ToClient;
     try {
       message = validate(toClient, given, "The gate's message", 'invalid_input');
-    } catch {
-      // A listener of the extension's own may greet every port.
+    } catch (error) {
+      // A call may be waiting for it. Anything else is news for later clients, or a neighbour's greeting to every port.
+      if (isObject(given) && (isForClient(given.type) || this.#asked.has(given.id))) {
+        this.end(new SeadError('invalid_input', `${messageOf(error)} Its release of sead may be newer than this one.`));
+      }
       return;
     }
     this.#unanswered = 0;

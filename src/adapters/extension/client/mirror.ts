@@ -1,4 +1,5 @@
-// Keeps the host's copy of a conversation like the client's, across lost links.
+// Keeps the host's copy of a conversation like the client's, across lost links. The host's may go further back, so
+// only the caller's own `sync` ever replaces it.
 import { messageOf } from '../../../common/errors.js';
 import type { Json } from '../../../common/json.js';
 import { randomId } from '../../../common/random-id.js';
@@ -29,18 +30,24 @@ export function answerProbes(link: Link): void {
 export class Mirror {
   readonly chat = randomId();
   readonly #journal = new Journal();
-  /** The link whose host has all that the journal has. */
-  #upToDate: Link | undefined;
+  /** Changes that wait for a link. Each enters the journal as it gives its message. */
+  #unsent: (() => ToHost)[] = [];
   #holds = 0;
+  #isSynced = false;
 
   constructor(
     private readonly connection: Connection,
-    private readonly place: Pick<ToHost<'open'>, 'id' | 'tab' | 'scope'>,
-    readonly probes: Send | undefined,
+    private readonly place: Pick<ToHost<'open'>, 'id' | 'tab' | 'scope' | 'isNamed'>,
+    public probes: Send | undefined,
   ) {}
 
   get id(): string {
     return this.place.id;
+  }
+
+  /** Its history came from its caller, so its journal is whole. */
+  get isSynced(): boolean {
+    return this.#isSynced;
   }
 
   /** A link whose host has this conversation. */
@@ -62,21 +69,24 @@ export class Mirror {
   }
 
   sync(entries: Entry[]): void {
+    [this.#unsent, this.#isSynced] = [[], true];
     this.#change(() => {
       this.#journal.replace(entries);
       return this.#wholeHistory();
     });
   }
 
-  /** `link` is the one whose host has recorded the call itself. */
+  /** `link` is the one that the call was sent on. While that lasts, its host records the call itself. */
   noteCall(link: Link | undefined, call: ShownCall, secret: readonly string[], result: Json): void {
-    this.#journal.addCall(call, secret, result);
-    if (link && link !== this.#upToDate) this.#upToDate = undefined;
+    const add = (): Json => this.#journal.addCall(call, secret, result);
+    if (link && !link.lost.aborted) add();
+    else this.#unsent.push(() => ({ type: 'note', chat: this.chat, tool: call.tool, arguments: add(), result }));
   }
 
-  /** A host that is out of reach gets the change later, with the rest of the journal. */
+  /** A host that is out of reach gets the change on the next link. */
   #change(apply: () => ToHost): void {
-    void this.connection.link().then((link) => this.#openOn(link).post(apply()), apply);
+    this.#unsent.push(apply);
+    this.link().catch(() => {});
   }
 
   #wholeHistory(): ToHost {
@@ -89,9 +99,12 @@ export class Mirror {
     const [oldest] = mirrors.size >= MAX_OPEN ? [...mirrors].filter((mirror) => mirror.#holds === 0) : [];
     if (oldest && mirrors.delete(oldest)) link.post({ type: 'drop', chat: oldest.chat });
     opened.set(link, mirrors.add(this));
-    if (!wasOpen) link.post({ type: 'open', chat: this.chat, ...this.place, hasProbes: this.probes !== undefined });
-    if (!(wasOpen && this.#upToDate === link) && !this.#journal.isEmpty) link.post(this.#wholeHistory());
-    this.#upToDate = link;
+    if (!wasOpen) {
+      const messages = this.#isSynced || this.#journal.isEmpty ? undefined : this.#journal.messages();
+      link.post({ type: 'open', chat: this.chat, ...this.place, hasProbes: this.probes !== undefined, messages });
+      if (this.#isSynced) link.post(this.#wholeHistory());
+    }
+    for (const apply of this.#unsent.splice(0)) link.post(apply());
     return link;
   }
 }

@@ -30,7 +30,10 @@ function reviewOn(link: Link, review: Review): void {
 export async function keepReviewing(connection: Connection, review: Review): Promise<void> {
   while (!connection.closed.aborted) {
     const link = await connection.link().catch(() => undefined);
-    if (link) reviewOn(link, review);
-    await (link ? until(link.lost, new Promise(() => {})) : sleep(RETRY_MS, connection.closed)).catch(() => {});
+    if (link) {
+      reviewOn(link, review);
+      await until(link.lost, new Promise(() => {})).catch(() => {});
+    }
+    await sleep(RETRY_MS, connection.closed).catch(() => {});
   }
 }

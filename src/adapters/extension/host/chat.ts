@@ -1,10 +1,13 @@
 // The host's end of one conversation.
 import { digestOf } from '../../../common/digest.js';
+import type { Json } from '../../../common/json.js';
 import type { Conversation } from '../../../gate/conversation.js';
+import type { Surroundings } from '../../../gate/core.js';
 import type { Gate, HostedOptions } from '../../../gate/gate.js';
+import { NoResult } from '../../../gate/no-result.js';
 import { flattenProbes } from '../../../gate/probing.js';
 import type { Probe, ShownCall } from '../../../probes/probe.js';
-import { relayedProbes, type Send } from '../../../probes/relay/index.js';
+import { relayedPage, type Send } from '../../../probes/relay/index.js';
 import { Recent } from '../../shared/recent.js';
 import type { ToHost } from '../messages.js';
 import type { Caller } from './host.js';
@@ -31,48 +34,74 @@ function namesFor({ id, tab, scope }: ToHost<'open'>, caller: Caller | undefined
 
 export class HostedChat {
   readonly conversation: Conversation;
-  /** A client that comes back and opens the same gets this conversation again. */
-  readonly identity: string;
-  /** The way to its probes, through the client that has it now. */
+  /** The client's end that gave it its history, while that is open. */
+  owner: object | undefined;
+  /** The way to its probes, through the client that used it last. */
   send: Send = () => undefined;
   readonly #hasProbes: boolean;
+  /** Its tools run outside the page that its probes read, and so outlive it. */
+  readonly #namesTab: boolean;
+  #around!: Surroundings;
   readonly #marked = new Recent<string, ReadonlySet<string>>(MAX_MARKED_CALLS);
   #probes: readonly Probe[] = [];
   #listed = '';
-  #listing: Promise<void> | undefined;
-
-  static identityOf = ({ id, tab, scope, hasProbes }: ToHost<'open'>): string =>
-    JSON.stringify([id, tab, scope, hasProbes]);
+  #listing: Promise<string | undefined> | undefined;
 
   constructor(gate: Gate, opening: ToHost<'open'>, caller: Caller | undefined) {
-    this.identity = HostedChat.identityOf(opening);
+    this.#namesTab = opening.tab !== undefined;
     this.#hasProbes = opening.hasProbes;
     const currentProbes = opening.hasProbes ? () => this.#probes : undefined;
-    const options: HostedOptions = { ...namesFor(opening, caller), currentProbes };
+    const onOpen = (around: Surroundings): void => {
+      this.#around = around;
+    };
+    const options: HostedOptions = { ...namesFor(opening, caller), currentProbes, onOpen };
     this.conversation = gate.conversation(options);
   }
 
-  /** Learns which probes the page serves now. Calls that arrive together share one answer, and keep their order. */
-  async listProbes(): Promise<void> {
-    if (!this.#hasProbes) return;
+  get sizeOfSecrets(): number {
+    return this.#around.secrets.size;
+  }
+
+  note({ tool, arguments: args = null, result }: ToHost<'note'>): void {
+    const { history, secrets } = this.#around;
+    history.addResult(history.addCall({ tool, arguments: secrets.hideInRecordedArguments(args as Json) }), result);
+  }
+
+  /**
+   * Learns which probes the page serves now, and gives its document's id. Calls that arrive together share one answer,
+   * and keep their order.
+   */
+  async listProbes(): Promise<string | undefined> {
+    if (!this.#hasProbes) return undefined;
     this.#listing ??= this.#list().finally(() => {
       this.#listing = undefined;
     });
-    await this.#listing;
+    return this.#listing;
+  }
+
+  /** A verdict for which nothing was read has no evidence that would show a navigation. */
+  async assertStillOn(page: string | undefined): Promise<void> {
+    if (!this.#namesTab || this.#around.settings.policy.shadow) return;
+    const now = await relayedPage(this.send).catch(() => undefined);
+    if (now && now.page === page) return;
+    throw new NoResult('not_run', 'state_changed', 'The tab no longer shows the page on which the call was made.');
   }
 
   secretArguments(call: ShownCall): string[] {
     return this.#marked.size > 0 ? [...(this.#marked.get(keyOf(call)) ?? [])] : [];
   }
 
-  async #list(): Promise<void> {
+  async #list(): Promise<string | undefined> {
     try {
-      const probes = flattenProbes(await relayedProbes((request) => this.send(request)));
+      const { page, probes: relayed } = await relayedPage((request) => this.send(request));
+      const probes = flattenProbes(relayed);
       // Probes that are in use know what has been read for a call, and so stay.
       if (JSON.stringify(probes) !== this.#listed) this.#probes = probes.map((probe) => this.#notingSecrets(probe));
       this.#listed = JSON.stringify(probes);
+      return page;
     } catch (error) {
       [this.#probes, this.#listed] = [[unreadable(error)], ''];
+      return undefined;
     }
   }
 

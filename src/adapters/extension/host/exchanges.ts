@@ -3,20 +3,25 @@ import { within } from '../../../common/deadline.js';
 import { SeadError, toFailure } from '../../../common/errors.js';
 import type { Json } from '../../../common/json.js';
 import { randomId } from '../../../common/random-id.js';
+import { NoResult } from '../../../gate/no-result.js';
 import type { Parent } from '../../../gate/turns/turn.js';
 import type { RelayRequest } from '../../../probes/relay/index.js';
 import { REPLY_TIMEOUT_MS } from '../../../probes/relay/messages.js';
 import { attempt, unavailable } from '../../shared/outcome.js';
 import type { ToClient, ToHost } from '../messages.js';
+import type { Account } from './account.js';
 import type { HostedChat } from './chat.js';
 import type { Charge } from './quota.js';
 
 interface Request {
   stop: AbortController;
-  chat?: string;
+  account?: Account;
   /** Once the client has been told to start. */
   running?: { parent: Parent; resolve(result: unknown): void; reject(error: Error): void };
 }
+
+const NOT_STARTED = new NoResult('not_run', 'aborted', 'The call was allowed, but its caller did not start it.');
+const NOT_REPORTED = new NoResult('may_have_run', 'closed', 'Its caller went away before it reported a result.');
 
 export class Exchanges {
   readonly #requests = new Map<string, Request>();
@@ -29,27 +34,34 @@ export class Exchanges {
   ) {}
 
   /** The tool that the gate runs is the client's: it starts with a message, and ends with one. */
-  run(chat: HostedChat, message: ToHost<'run'>): void {
+  run(chat: HostedChat, account: Account | undefined, message: ToHost<'run'>): void {
     const { id, tool, arguments: args = {} } = message;
     const call = { tool, arguments: args as Json };
     this.#track(id, async (request) => {
-      request.chat = message.chat;
-      const execute = (_: unknown, { parent }: { parent: Parent }): Promise<unknown> =>
-        new Promise((resolve, reject) => {
+      request.account = account;
+      let page: string | undefined;
+      const execute = async (_: unknown, { parent }: { parent: Parent }): Promise<unknown> => {
+        await chat.assertStillOn(page);
+        if (request.stop.signal.aborted) throw NOT_STARTED;
+        return new Promise((resolve, reject) => {
           request.running = { parent, resolve, reject };
           this.post({ type: 'start', id, secret: chat.secretArguments(call), at: Date.now() });
         });
+      };
+      const release = account?.hold();
       let refund = (): void => {};
       try {
         refund = this.charge('calls', 1);
         const parent = this.#requests.get(message.parent ?? '')?.running?.parent;
-        await chat.listProbes();
+        page = await chat.listProbes();
         const { refusal } = await attempt(chat.conversation, { call, execute, signal: request.stop.signal, parent });
         if (refusal) this.post({ type: 'refused', id, refusal, secret: chat.secretArguments(call) });
       } catch (error) {
-        if (!request.running) this.post({ type: 'refused', id, refusal: unavailable(error), secret: [] });
+        if (!request.running)
+          this.post({ type: 'refused', id, refusal: unavailable(error), secret: chat.secretArguments(call) });
       } finally {
         refund();
+        release?.();
       }
     });
   }
@@ -63,20 +75,17 @@ export class Exchanges {
     );
   }
 
-  chatOf(id: string): string | undefined {
-    return this.#requests.get(id)?.chat;
-  }
-
   finish({ id, result, error }: ToHost<'finish'>): void {
-    const running = this.#requests.get(id)?.running;
+    const { running, account } = this.#requests.get(id) ?? {};
+    if (running) account?.grow(error ?? result);
     if (error === undefined) running?.resolve(result);
     else running?.reject(new Error(error));
   }
 
-  abort(id: string, why = 'The call was allowed, but its caller did not start it.'): void {
+  abort(id: string, why = NOT_STARTED): void {
     const request = this.#requests.get(id);
     request?.stop.abort();
-    request?.running?.reject(new Error(why));
+    request?.running?.reject(why);
   }
 
   probe(chat: string, request: RelayRequest): Promise<unknown> {
@@ -94,7 +103,7 @@ export class Exchanges {
   }
 
   end(): void {
-    for (const id of this.#requests.keys()) this.abort(id, 'Its caller went away before it reported a result.');
+    for (const id of this.#requests.keys()) this.abort(id, NOT_REPORTED);
     this.#ended.abort();
   }
 

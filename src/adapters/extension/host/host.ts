@@ -4,7 +4,7 @@ import type { GateOptions } from '../../../gate/options.js';
 import type { Review } from '../../../gate/review/request.js';
 import { createGate } from '../../../index.js';
 import { Recent } from '../../shared/recent.js';
-import { GATE_PORT } from '../messages.js';
+import { GATE_PORT, MAX_NAMED } from '../messages.js';
 import { inExtension, overPort } from '../wire.js';
 import { Quotas } from './quota.js';
 import { Reviews } from './reviews.js';
@@ -22,8 +22,6 @@ export interface HostOptions extends Omit<GateOptions, 'review' | 'describe'> {
   /** Which content scripts are served. Asked at each of their messages. The default is all. */
   accept?: (caller: Caller) => boolean;
 }
-
-const MAX_ORPHANS = 100;
 
 let isHosting = false;
 
@@ -43,7 +41,7 @@ export async function startHost({ accept = () => true, review, ...options }: Hos
   if (isHosting) throw new SeadError('invalid_options', 'This document hosts a gate already. Close that one first.');
   isHosting = true;
   const sessions = new Set<Session>();
-  const hosting: Hosting = { gate, reviews, accept, sessions, quotas: new Quotas(), orphans: new Recent(MAX_ORPHANS) };
+  const hosting: Hosting = { gate, reviews, accept, sessions, quotas: new Quotas(), named: new Recent(MAX_NAMED) };
 
   function onConnect(port: chrome.runtime.Port): void {
     if (port.name === GATE_PORT) new Session(overPort(port), callerOf(port.sender), hosting).start();

@@ -9,7 +9,7 @@ const LIMITS = {
 /** What a connection or an empty conversation counts for. */
 export const OVERHEAD = 64 * 2 ** 10;
 
-/** Gives the function that pays the amount back. Throws past the limit. */
+/** Gives the function that pays the amount back. Throws past the limit. A negative amount is a refund. */
 export type Charge = (kind: keyof typeof LIMITS, amount: number) => () => void;
 
 export class Quotas {

@@ -1,11 +1,11 @@
 // The host's end of one connection. A message that breaks the protocol ends it, and with it all its waiting calls.
 import { SeadError, toFailure } from '../../../common/errors.js';
-import { type Json, sizeOf } from '../../../common/json.js';
 import { validate } from '../../../common/validate.js';
 import type { Gate } from '../../../gate/gate.js';
 import type { ChatMessage } from '../../../messages/openai-chat.js';
-import { type ToClient, type ToHost, toHost } from '../messages.js';
+import { identityOf, type ToClient, type ToHost, toHost } from '../messages.js';
 import type { Wire } from '../wire.js';
+import { Account } from './account.js';
 import { HostedChat } from './chat.js';
 import { Exchanges } from './exchanges.js';
 import type { Caller } from './host.js';
@@ -18,18 +18,19 @@ export interface Hosting {
   reviews: Reviews;
   quotas: Quotas;
   sessions: Set<Session>;
-  /** The conversations of a service worker that has gone to sleep, or of a page of the extension that has closed. */
-  orphans: Map<string, HostedChat>;
+  /** By identity, the conversations that the extension's own contexts gave an id. They outlast their clients. */
+  named: Map<string, HostedChat>;
   accept(caller: Caller): boolean;
 }
 
 interface Open {
+  opening: ToHost<'open'>;
   chat: HostedChat;
-  refunds: (() => void)[];
+  /** Only a content script's has one. */
+  account?: Account;
+  /** If it is among `named`. */
+  identity?: string;
 }
-
-/** What an event of the history counts for, beside its text. */
-const EVENT_SIZE = 200;
 
 const invalid = (message: string): SeadError => new SeadError('invalid_input', message);
 
@@ -52,7 +53,11 @@ export class Session {
   start(): void {
     this.hosting.sessions.add(this);
     this.wire.listen((message) =>
-      this.#attempt(() => this.#handle(validate(toHost, message, 'Message', 'invalid_input'))),
+      this.#attempt(() => {
+        this.#handle(validate(toHost, message, 'Message', 'invalid_input'));
+        // The gate finds secrets as it goes, in what it is told and in what it reads.
+        for (const { account } of this.#open.values()) account?.settle();
+      }),
     );
     this.#attempt(() => {
       this.#refund = this.#charge('memory', OVERHEAD);
@@ -68,10 +73,7 @@ export class Session {
     if (!this.hosting.sessions.delete(this)) return;
     this.hosting.reviews.leave(this);
     this.#exchanges.end();
-    for (const [name, { chat }] of this.#open) {
-      this.#drop(name);
-      if (!this.caller) this.hosting.orphans.set(chat.identity, chat);
-    }
+    for (const name of this.#open.keys()) this.#drop(name);
     this.#refund();
     try {
       this.wire.post({ type: 'bye', ...(error !== undefined && { error: toFailure(error) }) });
@@ -106,27 +108,24 @@ export class Session {
       case 'drop':
         return this.#drop(message.chat);
       case 'say':
-        this.#grow(message.chat, message.text);
-        return this.#named(message.chat).chat.conversation[message.speaker](message.text);
+        return this.#grown(message.chat, message.text).chat.conversation[message.speaker](message.text);
+      case 'note':
+        return this.#grown(message.chat, message).chat.note(message);
       case 'sync':
-        for (const refund of this.#named(message.chat).refunds.splice(1)) refund();
-        this.#grow(message.chat, message.messages);
-        return this.#named(message.chat).chat.conversation.sync(message.messages as ChatMessage[]);
-      case 'run':
-        this.#grow(message.chat, message.arguments);
-        return exchanges.run(this.#named(message.chat).chat, message);
+        return this.#sync(message.chat, message.messages);
+      case 'run': {
+        const { chat, account } = this.#grown(message.chat, message.arguments);
+        return exchanges.run(chat, account, message);
+      }
       case 'abort':
         return exchanges.abort(message.id);
-      case 'finish': {
-        const chat = exchanges.chatOf(message.id);
-        if (chat && this.#open.has(chat)) this.#grow(chat, message.error ?? message.result);
+      case 'finish':
         return exchanges.finish(message);
-      }
       case 'probed':
         return exchanges.probed(message);
       case 'check':
         return this.#answer(message.id, async (signal) => {
-          const { chat } = this.#named(message.chat);
+          const { chat } = this.#use(message.chat);
           await chat.listProbes();
           const { tool, arguments: args, waitForRationale } = message;
           return chat.conversation.check({ tool, arguments: args }, { signal, waitForRationale });
@@ -157,30 +156,57 @@ export class Session {
     });
   }
 
-  #named(name: string): Open {
+  #opened(name: string): Open {
     const open = this.#open.get(name);
     if (!open) throw invalid('That conversation is not open.');
     return open;
   }
 
-  #grow(name: string, content: unknown): void {
-    if (this.caller) this.#named(name).refunds.push(this.#charge('memory', EVENT_SIZE + sizeOf(content as Json)));
+  #use(name: string): Open {
+    const open = this.#opened(name);
+    open.chat.send = (request) => this.#exchanges.probe(name, request);
+    if (open.identity) this.hosting.named.set(open.identity, open.chat);
+    return open;
   }
 
-  #openChat(opening: ToHost<'open'>): void {
+  #grown(name: string, content: unknown): Open {
+    const open = this.#use(name);
+    open.account?.grow(content);
+    return open;
+  }
+
+  #sync(name: string, messages: unknown[]): void {
+    const open = this.#opened(name);
+    // Each caller that gives a history of its own keeps it.
+    if (open.chat.owner && open.chat.owner !== open)
+      open.chat = new HostedChat(this.hosting.gate, open.opening, this.caller);
+    open.chat.owner = open;
+    this.#replace(name, messages);
+  }
+
+  #replace(name: string, messages: unknown[]): void {
+    const { chat, account } = this.#use(name);
+    account?.replace(messages);
+    chat.conversation.sync(messages as ChatMessage[]);
+  }
+
+  #openChat({ messages, ...opening }: ToHost<'open'>): void {
     if (opening.tab !== undefined) this.#assertTrusted('Naming a tab');
     if (this.#open.has(opening.chat)) throw invalid('That conversation is open already.');
-    const { gate, orphans } = this.hosting;
-    const identity = HostedChat.identityOf(opening);
-    const orphan = this.caller ? undefined : orphans.get(identity);
-    if (orphan) orphans.delete(identity);
-    const chat = orphan ?? new HostedChat(gate, opening, this.caller);
-    chat.send = (request) => this.#exchanges.probe(opening.chat, request);
-    this.#open.set(opening.chat, { chat, refunds: [this.#charge('memory', OVERHEAD)] });
+    const { gate, named } = this.hosting;
+    const identity = opening.isNamed && !this.caller ? identityOf(opening) : undefined;
+    const known = identity ? named.get(identity) : undefined;
+    const chat = known ?? new HostedChat(gate, opening, this.caller);
+    const account = this.caller && new Account(this.#charge, () => chat.sizeOfSecrets);
+    this.#open.set(opening.chat, { opening, chat, account, identity });
+    if (!known && messages) this.#replace(opening.chat, messages);
+    else this.#use(opening.chat);
   }
 
   #drop(name: string): void {
-    for (const refund of this.#named(name).refunds) refund();
+    const open = this.#opened(name);
+    if (open.chat.owner === open) open.chat.owner = undefined;
+    open.account?.close();
     this.#open.delete(name);
   }
 }
