@@ -1,5 +1,6 @@
 import { toFailure } from '../../common/errors.js';
 import type { Conversation } from '../../gate/conversation.js';
+import { NoResult } from '../../gate/no-result.js';
 import type { ToolCall } from '../../gate/pending-call.js';
 import { type Refusal, refusalFor, type Verdict } from '../../gate/verdict.js';
 import type { RunOptions, ToolContext } from '../../gate/way.js';
@@ -26,7 +27,7 @@ export async function attempt<Args, Result>(
   let outcome: Outcome<Result> | undefined;
   async function run(args: Args, context: ToolContext): Promise<unknown> {
     if (isCurrent?.() === false) {
-      const changed = new Error('The call did not run, because its target changed while it was being judged.');
+      const changed = new NoResult('not_run', 'state_changed', 'Its target changed while it was being judged.');
       outcome = { refusal: unavailable(changed) };
       // So that the audit trail has the cause.
       throw changed;
