@@ -60,7 +60,7 @@ def start_accelerator(job: Job, mixed_precision: str) -> Accelerator:
     return Accelerator(
         cpu=not gpus and job.recipe.processes > 1,
         mixed_precision=mixed_precision,
-        kwargs_handlers=[DistributedDataParallelKwargs(broadcast_buffers=False, gradient_as_bucket_view=True)],
+        kwargs_handlers=[DistributedDataParallelKwargs(gradient_as_bucket_view=True)],
     )
 
 

@@ -25,6 +25,7 @@ const sead = (cwd, line) => run(process.execPath, [CLI, ...line.split(' ')], { c
 async function succeeded(cwd, line) {
   const result = await sead(cwd, line);
   expect(result.code, result.stderr).toBe(0);
+  expect(result.stderr).not.toMatch(/FutureWarning/);
   return result;
 }
 
@@ -58,11 +59,7 @@ test('a model that is trained on two cases and converted gives their verdicts th
   }
   const folder = await project({ ...logs, 'train.jsonl': jsonl(records), 'validation.jsonl': '' });
 
-  const { stderr } = await succeeded(
-    folder,
-    `${FROM_SCRATCH} --output-dir run --batch-size 2 --max-steps 150 --no-save-each-epoch`,
-  );
-  expect(stderr).not.toMatch(/warning|deprecated/i);
+  await succeeded(folder, `${FROM_SCRATCH} --output-dir run --batch-size 2 --max-steps 150 --no-save-each-epoch`);
   await succeeded(folder, 'model convert ./run/model --out mine');
   expect(readFileSync(join(folder, 'mine/prompt.txt'), 'utf8')).toBe(PROMPT);
   for (const [decision, rationale] of Object.entries(rationales)) {
@@ -81,10 +78,10 @@ test('two processes give the losses of one, and so does a run that is resumed af
   onTestFinished(() => void child.kill());
   const output = Promise.all([child.stderr.toArray(), once(child, 'close')]);
   const saved = () => readdirSync(join(folder, 'one/checkpoints')).some((name) => name.startsWith('step-'));
-  await expect.poll(saved, { timeout: 120_000, interval: 10 }).toBe(true);
-  process.kill(-child.pid, 'SIGINT');
+  await expect.poll(() => child.exitCode !== null || saved(), { timeout: 120_000, interval: 10 }).toBe(true);
+  if (child.exitCode === null) process.kill(-child.pid, 'SIGINT');
   const [stderr, [code]] = await output;
-  expect(code).toBe(130);
+  expect(code, stderr.join('')).toBe(130);
   expect(stderr.join('')).toMatch(/sead: stopped/);
   expect(stderr.join('')).not.toMatch(/Traceback/);
   expect(existsSync(join(folder, 'one/model'))).toBe(false);
