@@ -13,7 +13,7 @@ export const PAGE_STYLE = `
 .run { border-bottom: 1px solid var(--rule) }
 .run > summary { display: grid; grid-template-columns: 1em 2fr 2fr 2fr 5em; gap: 2px 8px; padding: 5px 0 }
 .run > summary::before, .node > summary::before { content: "▸"; color: var(--faint) }
-details[open] > summary::before { content: "▾" }
+:is(.run, .node)[open] > summary::before { content: "▾" }
 .run > div { padding: 0 0 12px 1.5em }
 dl { display: grid; grid-template-columns: 7em 1fr; gap: 2px 8px; margin: 6px 0 }
 dt { color: var(--faint) }
