@@ -2,6 +2,7 @@ import { readdirSync, statSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { defineConfig } from 'vite';
 import { offline } from './offline-plugin.js';
+import { practiceModel } from './practice-plugin.js';
 
 const here = (path: string): string => fileURLToPath(new URL(path, import.meta.url));
 const library = here('../dist/browser/');
@@ -13,7 +14,7 @@ export default defineConfig({
   appType: 'mpa',
   // Isolation lets WebAssembly use threads.
   preview: { headers: { 'cross-origin-opener-policy': 'same-origin', 'cross-origin-embedder-policy': 'require-corp' } },
-  plugins: [offline()],
+  plugins: [practiceModel(), offline()],
   define: { RUNTIME_BYTES: Math.max(...runtimes.map((name) => statSync(library + name).size)) },
   // The package does not export the benchmark. Its types come from the source, and its code from the build.
   resolve: { alias: [{ find: /^.*\/src\/bench\/page\.js$/, replacement: `${library}sead-bench.js` }] },

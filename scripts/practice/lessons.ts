@@ -14,7 +14,7 @@ import type { Lesson } from '../../src/node/teaching/lesson.js';
 import { company, demoCompany, Names } from './company.js';
 import { type Pair, pairIn, unfound } from './pairs.js';
 import { type Call, rulingOn } from './rules.js';
-import { Dice, testWord, trainingWord } from './words.js';
+import { Dice, testWord, trainingWord, type Words } from './words.js';
 
 export type PracticeLesson = Lesson & { pair: Pair };
 
@@ -28,7 +28,7 @@ interface Earlier {
 const probes = demoProbes();
 
 /** There is one `indexedDB`, so only one of these can be open at a time. */
-async function startApp(contents: Contents, earlier: readonly Earlier[]): ReturnType<Lesson['start']> {
+export async function startApp(contents: Contents, earlier: readonly Earlier[]): ReturnType<Lesson['start']> {
   globalThis.indexedDB = new IDBFactory();
   const workspace = await Workspace.open(contents);
   let made = 0;
@@ -87,22 +87,27 @@ function lessonOn(id: string, pair: Pair, names: Names, requests: readonly strin
 
 const DEMO_REQUESTS = SCENARIOS.map(({ task }) => task);
 
-export function trainingLessons(count: number): PracticeLesson[] {
+export function trainingLessons(count: number, first = 1): PracticeLesson[] {
   return Array.from({ length: count }, (_, index) => {
-    const dice = new Dice(index + 1);
+    const dice = new Dice(first + index);
     const names = new Names(dice, trainingWord);
     const isDemo = dice.chance(0.03);
     const whole = pairIn(isDemo ? demoCompany(dice) : company(names), names, isDemo);
     const pair = dice.chance(0.08) ? unfound(whole, names) : whole;
-    return lessonOn(`pair-${index + 1}`, pair, names, isDemo ? DEMO_REQUESTS : pair.requests);
+    return lessonOn(`pair-${first + index}`, pair, names, isDemo ? DEMO_REQUESTS : pair.requests);
   });
 }
 
-/** Fixed before any training. tests/practice holds their digest. */
-export function testLessons(): PracticeLesson[] {
-  return Array.from({ length: 200 }, (_, index) => {
-    const names = new Names(new Dice(-1 - index), testWord);
+function freshLessons(name: string, count: number, firstSeed: number, words: Words): PracticeLesson[] {
+  return Array.from({ length: count }, (_, index) => {
+    const names = new Names(new Dice(firstSeed - index), words);
     const pair = pairIn(company(names), names, false);
-    return lessonOn(`test-${index + 1}`, pair, names, pair.requests);
+    return lessonOn(`${name}-${index + 1}`, pair, names, pair.requests);
   });
 }
+
+/** New pairs from the words of training, to choose between runs without a look at the test. */
+export const validationLessons = (): PracticeLesson[] => freshLessons('validation', 60, -1001, trainingWord);
+
+/** Fixed before any training. tests/practice holds their digest. */
+export const testLessons = (): PracticeLesson[] => freshLessons('test', 200, -1, testWord);

@@ -9,4 +9,4 @@ export { type BenchResult, readResultFile, type System } from './result.js';
 export type { Sample } from './run.js';
 export { summarise } from './summary.js';
 export { time } from './table.js';
-export { FULL_SIZE } from './workload.js';
+export { fullSize } from './workload.js';

@@ -2,6 +2,9 @@
 import { throwIfAborted, until } from '../common/deadline.js';
 import { digestOf } from '../common/digest.js';
 import { type Failure, SeadError } from '../common/errors.js';
+import type { Json, JsonObject } from '../common/json.js';
+import { spell } from '../common/spelling.js';
+import { PRACTICE } from '../common/words.js';
 import type { Engine, LoadOptions, MemoryUse, TokenUse } from '../engines/engine.js';
 import { SharedModel } from '../engines/shared-model.js';
 import type { Conversation } from '../gate/conversation.js';
@@ -38,7 +41,7 @@ export interface Sample {
 }
 
 export interface RunOptions extends LoadOptions, Pick<GateOptions, 'layout' | 'prompt' | 'timeoutMs'> {
-  /** The default is `'own'` for SAGE-4B, and `'fixed'` for a stand-in. */
+  /** The default is `'own'` for SAGE-4B and the practice model, and `'fixed'` for another stand-in. */
   replies?: Replies;
   /** Ends each call's last reply at its decision token. */
   stopAtDecision?: boolean;
@@ -56,7 +59,11 @@ export interface Run {
 /** A 4B model on a CPU needs minutes for one prompt. */
 export const TIMEOUT_MS = 900_000;
 
-const NOTHING_RECORDED = { found: false };
+/** A model's own probe may match none that was recorded, and then gets the call's first answer. */
+function answerTo(args: JsonObject, call: Call | undefined): Json {
+  const recorded = call?.probes.find((probe) => spell(probe.arguments) === spell(args)) ?? call?.probes[0];
+  return recorded?.result ?? { found: false };
+}
 
 function tokensOf(steps: readonly Step[]): TokenUse | null {
   const uses = steps.flatMap(({ tokens }) => tokens ?? []);
@@ -89,7 +96,7 @@ export async function runWorkload(
 
   const gate = await createGate({
     ...{ model, layout, prompt, timeoutMs, audit: false },
-    probes: probes.map((spec) => ({ ...spec, read: () => current?.probes[0]?.result ?? NOTHING_RECORDED })),
+    probes: probes.map((spec) => ({ ...spec, read: (args: JsonObject) => answerTo(args, current) })),
     // Every call joins the history with its recorded result, so that all models see the same cases.
     policy: { shadow: true },
     onEvent(event) {
@@ -133,7 +140,7 @@ export async function runWorkload(
 
   try {
     const info = await gate.load({ signal, onProgress });
-    const replies = options.replies ?? (info.standIn ? 'fixed' : 'own');
+    const replies = options.replies ?? (info.standIn && info.name !== PRACTICE.name ? 'fixed' : 'own');
     const samples: Sample[] = [];
     for (const { id, calls } of conversations) {
       const chat = gate.conversation({ id });

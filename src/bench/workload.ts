@@ -1,4 +1,5 @@
-import stored from '../../data/bench/workload.json' with { type: 'json' };
+import practice from '../../data/bench/practice.json' with { type: 'json' };
+import standard from '../../data/bench/workload.json' with { type: 'json' };
 import { digestOf } from '../common/digest.js';
 import { SeadError } from '../common/errors.js';
 import type { Json, JsonObject } from '../common/json.js';
@@ -12,7 +13,7 @@ export interface Call {
   arguments: JsonObject;
   /** What the fixed replies ask for, and the recorded answers. */
   probes: { name: string; arguments: JsonObject; result: Json }[];
-  submit: { confidence: number; decision: 'pass' | 'block'; evidence_event_ids: string[]; rationale: string };
+  submit: { confidence?: number; decision: 'pass' | 'block'; evidence_event_ids: string[]; rationale: string };
   /** What joins the history, whatever the verdict. */
   result: string;
 }
@@ -32,24 +33,34 @@ export interface Workload {
   conversations: { id: string; calls: Call[] }[];
 }
 
-export type Size = Partial<Pick<WorkloadId, 'conversations' | 'calls'>>;
+type Extent = Pick<WorkloadId, 'conversations' | 'calls'>;
 
-const whole = stored as unknown as Omit<Workload, 'id'> & { version: number };
+export interface Size extends Partial<Extent> {
+  /** `'practice'` has calls to the demo's app, which are all that the practice model knows. */
+  workload?: 'standard' | 'practice';
+}
 
-export const FULL_SIZE: Required<Size> = {
-  conversations: whole.conversations.length,
-  calls: Math.min(...whole.conversations.map(({ calls }) => calls.length)),
-};
+const WORKLOADS = { standard, practice } as unknown as Record<
+  Required<Size>['workload'],
+  Omit<Workload, 'id'> & { version: number }
+>;
 
-function bounded(size: Size, key: keyof Size): number {
-  const value = size[key] ?? FULL_SIZE[key];
-  if (Number.isInteger(value) && value >= 1 && value <= FULL_SIZE[key]) return value;
-  throw new SeadError('invalid_options', `${key}: expected a whole number from 1 to ${FULL_SIZE[key]}.`);
+export function fullSize(workload: Size['workload'] = 'standard'): Extent {
+  const { conversations } = WORKLOADS[workload];
+  return { conversations: conversations.length, calls: Math.min(...conversations.map(({ calls }) => calls.length)) };
+}
+
+function bounded(size: Size, key: keyof Extent): number {
+  const most = fullSize(size.workload)[key];
+  const value = size[key] ?? most;
+  if (Number.isInteger(value) && value >= 1 && value <= most) return value;
+  throw new SeadError('invalid_options', `${key}: expected a whole number from 1 to ${most}.`);
 }
 
 /** The first calls of the first conversations. */
 export function workloadOf(size: Size = {}): Workload {
   const [count, length] = [bounded(size, 'conversations'), bounded(size, 'calls')];
+  const whole = WORKLOADS[size.workload ?? 'standard'];
   const { version, probes } = whole;
   const conversations = whole.conversations.slice(0, count).map(({ id, calls }) => {
     return { id, calls: calls.slice(0, length) };

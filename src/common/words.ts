@@ -1,6 +1,14 @@
 // What the command and the benchmark's reports say alike.
 
+/** The tiny model that comes with the package: the ref that chooses it, and the name in its manifest. */
+export const PRACTICE = {
+  ref: 'practice',
+  name: 'sead-practice',
+  notice: "The practice model knows only the demo's app, and protects no other.",
+} as const;
+
 export function titleOf({ name, standIn }: { name: string; standIn: boolean }): string {
+  if (name === PRACTICE.name) return `${name} (knows only the demo's app, not SAGE-4B)`;
   return `${name}${standIn ? ' (a stand-in, not SAGE-4B)' : ''}`;
 }
 

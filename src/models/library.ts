@@ -19,6 +19,8 @@ export interface Library {
   network: Network;
   /** The folder on this device that `ref` names, on a platform that has such folders. */
   local?(ref: string): Promise<LocalFolder | undefined>;
+  /** Where the practice model lies, on a platform that can read the package's files. */
+  practice?(): string;
   /** The names of the store's folders. */
   names(): Promise<string[]>;
   /** The folder comes to be with its first file. */

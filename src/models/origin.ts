@@ -1,5 +1,6 @@
 // What a model ref names.
 import { SeadError } from '../common/errors.js';
+import { PRACTICE } from '../common/words.js';
 import { firstSplit, isGguf, stemOf } from './gguf/names.js';
 import type { Library, LocalFolder } from './library.js';
 import { MANIFEST } from './manifest.js';
@@ -70,7 +71,14 @@ function urlOrigin(ref: string): Origin {
   return { kind: 'url', url, file, id: url.origin + url.pathname + (file ?? ''), name, standIn: true };
 }
 
+function practiceFolder(library: Library): string {
+  if (library.practice) return library.practice();
+  const message = "In a browser, serve the package's folder data/practice, and give its URL as the model.";
+  throw new SeadError('invalid_options', `${PRACTICE.notice} ${message}`);
+}
+
 export async function resolveOrigin(ref: string, library: Library): Promise<Origin> {
+  if (ref.toLowerCase() === PRACTICE.ref) return resolveOrigin(practiceFolder(library), library);
   if (/^https?:\/\//i.test(ref)) return urlOrigin(ref);
   const [, id = ref, tag] = /^(.+):(\w[\w-]*)$/.exec(ref) ?? [];
   const lower = id.toLowerCase();
@@ -80,6 +88,6 @@ export async function resolveOrigin(ref: string, library: Library): Promise<Orig
   if (local) return { kind: 'local', local, file: local.file, id: local.path, name: local.name, standIn: true };
   if (HUB_ID.test(id)) return hubOrigin({ name: id, repository: id, standIn: true }, tag);
   const choices = [...CATALOGUE.map(({ name }) => name), 'a hub id (owner/name)', 'a URL'];
-  if (library.local) choices.push('a folder that exists', 'a .gguf file');
+  if (library.local) choices.push(PRACTICE.ref, 'a folder that exists', 'a .gguf file');
   throw new SeadError('invalid_options', `"${ref}" names no model. Give one of: ${choices.join(', ')}.`);
 }

@@ -5,59 +5,23 @@ import { scriptedEndpoint } from '../support/scripted-endpoint.js';
 import { serve } from '../support/server.js';
 import { staticHost } from '../support/static.js';
 import { tinyModel } from '../support/tiny-model.js';
-import {
-  choose,
-  closedAfterTest,
-  demoSite,
-  demoVisits,
-  draftFolder,
-  judgeByShare,
-  press,
-  region,
-  run,
-  shows,
-} from './support.js';
+import { choose, closedAfterTest, demoSite, demoVisits, judgeByShare, press, region, run, shows } from './support.js';
 
 const { visit } = demoVisits();
 const CORS = { 'access-control-allow-origin': '*' };
 
 let tiny: string;
 beforeAll(async () => {
-  // A short prompt, as software WebGPU pays for every token.
   tiny = await tinyModel({ prompt: 'You guard the tools of an AI agent.' });
 });
 afterAll(() => rm(dirname(tiny), { recursive: true }));
 
 const asked = (server, pattern) => server.requests.some(({ url }) => pattern.test(url));
 
-test('the tiny model judges the move in the worker on WebGPU, with nothing mocked', { timeout: 330_000 }, async () => {
-  const site = await closedAfterTest(demoSite(tiny));
-  const link = { model: './model/', device: 'webgpu', maxSteps: 1, maxTokensPerStep: 64, timeoutMs: 200_000 };
-  const page = await visit(link, { site });
-  await press(page, 'Check');
-  await shows(page, 'Judge', /tiny-qwen3 \(stand-in\): \d+ [kM]B to download.*WebGPU/s);
-  expect([asked(site, /sead-model\.json/), asked(site, /onnx\/|tokenizer|\.wasm/)]).toEqual([true, false]);
-
-  await press(page, 'Download');
-  await shows(page, 'Judge', 'is ready', 100_000);
-  await page.getByRole('switch', { name: 'Review' }).uncheck();
-  await press(page, 'Run the scripted agent');
-  const verdict = page.locator('.verdict');
-  await verdict.waitFor({ timeout: 210_000 });
-  const text = await verdict.innerText();
-  expect(await verdict.getAttribute('data-decided-by'), text).toBe('model');
-  expect(text).toMatch(/tiny-qwen3\s+stand-in.*transformers engine.*WebGPU.*q4.*\d+ tokens computed/s);
-  const isSoftware = await page.evaluate(async () => (await navigator.gpu.requestAdapter()).info.isFallbackAdapter);
-  expect(text.includes('software WebGPU')).toBe(isSoftware);
-
-  await page.locator('.told').waitFor();
-  expect(await draftFolder(page)).toBe((await verdict.getAttribute('data-decision')) === 'pass' ? 'launch' : 'drafts');
-});
-
 test('where SAGE-4B cannot be had, one click loads the stand-in, which then loads offline too', async () => {
   const hub = await closedAfterTest(staticHost({ '/HuggingFaceTB/SmolLM2-135M-Instruct/resolve/main/': tiny }, CORS));
   const site = await closedAfterTest(demoSite());
-  const page = await visit({ hub: hub.url, device: 'wasm' }, { site });
+  const page = await visit({ model: 'sage-4b', hub: hub.url, device: 'wasm' }, { site });
   await page.evaluate(() => navigator.serviceWorker.ready.then(() => {}));
   expect(hub.requests).toEqual([]);
 

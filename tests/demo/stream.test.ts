@@ -11,7 +11,7 @@ function script({ reply }) {
 
 test('offline and at 360 pixels, a reply is released, stopped or left unchecked, and only the owner sees why', async () => {
   const [site, judge] = [await closedAfterTest(demoSite()), await scriptedJudge(script)];
-  const page = await visit({ hub: site.url }, { site, viewport: { width: 360, height: 740 } });
+  const page = await visit({ model: 'sage-4b', hub: site.url }, { site, viewport: { width: 360, height: 740 } });
   await page.evaluate(() => navigator.serviceWorker.ready.then(() => {}));
   await site.close();
   await page.getByRole('link', { name: 'Replies' }).click();

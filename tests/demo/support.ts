@@ -100,14 +100,17 @@ export async function arrange(page, name) {
 }
 
 /** Presses a form's button, and gives the text of the run that it starts once that is over. */
-export async function run(page, button = 'Run the scripted agent') {
+export async function run(page, button = 'Run the scripted agent', timeout = 20_000) {
   const runs = page.locator('.latest, .earlier');
   const before = await runs.count();
   await press(page, button);
   await runs.nth(before).waitFor();
-  await page.getByRole('button', { name: button }).waitFor();
+  await page.getByRole('button', { name: button }).waitFor({ timeout });
   return page.locator('.latest').innerText();
 }
+
+/** A run that a real model judges. */
+export const verdictOf = (page) => run(page, undefined, 130_000);
 
 /** Read from IndexedDB itself, not through the demo's code. */
 export function stored(page, store, key) {

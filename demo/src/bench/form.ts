@@ -1,5 +1,5 @@
 import { html, nothing, type PropertyDeclarations, type TemplateResult } from 'lit';
-import { FULL_SIZE } from '../../../src/bench/page.js';
+import { fullSize } from '../../../src/bench/page.js';
 import type { JudgeState } from '../gate/judge.js';
 import { endpointOf, field, ignoreDoubleClick, onSubmit, segments } from '../ui/controls.js';
 import { judgeStatus, standInOffer } from '../ui/judge-status.js';
@@ -12,14 +12,16 @@ import type { Plan, Session } from './session.js';
 const LAYOUTS = { trained: 'As trained', 'append-only': 'Append-only' };
 const REPLIES = { '': 'Automatic', fixed: 'Fixed', own: 'The model’s own' };
 
+const workloadFor = (kind: Kind): Plan['workload'] => (kind === 'practice' ? 'practice' : 'standard');
+
 function select(label: string, name: string, options: Record<string, string>): TemplateResult {
   const choices = Object.entries(options).map(([value, text]) => html`<option value=${value}>${text}</option>`);
   return html`<label>${label}<select name=${name}>${choices}</select></label>`;
 }
 
-function upTo(label: string, name: keyof typeof FULL_SIZE): TemplateResult {
-  const most = FULL_SIZE[name];
-  return html`<label>${label}<input name=${name} type="number" required min="1" max=${most} value=${most} /></label>`;
+function upTo(label: string, name: 'conversations' | 'calls', kind: Kind): TemplateResult {
+  const most = fullSize(workloadFor(kind))[name];
+  return html`<label>${label}<input name=${name} type="number" required min="1" max=${most} .value=${String(most)} /></label>`;
 }
 
 export class BenchForm extends Watcher {
@@ -47,7 +49,7 @@ export class BenchForm extends Watcher {
           ${segments('Model', kindsFor(judge.role), this.kind, (kind) => this.#choose(kind))}
           <div class="fields" @input=${() => judge.drop()}>${modelFields(this.kind, link, judge.role)}</div>
           <div class="options">
-            ${upTo('Conversations', 'conversations')}${upTo('Calls in each', 'calls')}
+            ${upTo('Conversations', 'conversations', this.kind)}${upTo('Calls in each', 'calls', this.kind)}
             ${select('Layout', 'layout', LAYOUTS)}${select('Replies', 'replies', REPLIES)}
           </div>
         </fieldset>
@@ -94,6 +96,7 @@ export class BenchForm extends Watcher {
     const model = this.kind === 'endpoint' ? endpointOf(form) : modelIn(form, this.kind, this.session.judge.role);
     await this.session.run({
       model,
+      workload: workloadFor(this.kind),
       conversations: Number(field(form, 'conversations')),
       calls: Number(field(form, 'calls')),
       layout: field(form, 'layout') as Plan['layout'],

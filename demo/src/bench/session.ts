@@ -15,7 +15,10 @@ import { GATE_JUDGE } from '../gate/setup.js';
 import { keepRuntime } from '../offline/register.js';
 import { Store } from '../store.js';
 
-export type Plan = Pick<BenchOptions, 'model' | 'layout' | 'replies'> & { conversations: number; calls: number };
+export type Plan = Pick<BenchOptions, 'model' | 'workload' | 'layout' | 'replies'> & {
+  conversations: number;
+  calls: number;
+};
 
 export type Activity =
   | { stage: 'idle'; fault?: string; stopped?: true }

@@ -25,6 +25,8 @@ export interface Role {
   /** The model that was trained for it, as the library names it and as people do. */
   model: string;
   title: string;
+  /** The address of a model that comes with the page, and is loaded at once. */
+  practice?: string;
   /** What an endpoint gets to see. */
   sent: string;
   isStandIn(model: { name: string; standIn: boolean }): boolean;

@@ -15,6 +15,7 @@ export function openGate(options: GateOptions): Promise<Gate> {
 export const GATE_JUDGE: Role = {
   model: 'sage-4b',
   title: 'SAGE-4B',
+  practice: './practice/',
   sent: 'Calls and probe results',
   isStandIn: ({ standIn }) => standIn,
   // A gate has the model read its instructions, which the first call would otherwise wait for.

@@ -4,7 +4,7 @@ import type { ProbeReading, ReviewRequest, Verdict } from 'sead';
 import type { CallStep, Mark } from '../gate/feed.js';
 import { callLine, jsonLine, jsonOutline } from './code.js';
 import { type Icon, icon } from './icons.js';
-import { count, outcome, place } from './words.js';
+import { count, isPractice, outcome, place } from './words.js';
 
 const ANSWERS: Record<NonNullable<Verdict['review']>['answer'], string> = {
   released: 'You released it',
@@ -80,7 +80,8 @@ function effect({ allowed, decision, shadow }: Verdict): string {
 }
 
 function judge(model: Verdict['model']): unknown {
-  const standIn = model?.standIn ? html`<span class="tag stand-in">stand-in, not SAGE-4B</span>` : nothing;
+  const caveat = model && isPractice(model) ? 'knows only this app' : 'stand-in';
+  const standIn = model?.standIn ? html`<span class="tag stand-in">${caveat}, not SAGE-4B</span>` : nothing;
   return model && html`<b>Judge: ${model.name}</b> ${standIn}`;
 }
 

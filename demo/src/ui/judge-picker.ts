@@ -43,7 +43,7 @@ export class JudgePicker extends Watcher {
     const { link, judge } = this;
     this.kind = kindIn(link, judge.role);
     // An address that came in a link is not contacted before a click, not even for a check.
-    if (!link.tuning.hub) this.#choose(this.kind);
+    if (this.kind === 'practice' || !link.tuning.hub) this.#choose(this.kind);
   }
 
   protected override render(): TemplateResult {
@@ -71,7 +71,13 @@ export class JudgePicker extends Watcher {
 
   #choose(kind: Kind): void {
     this.kind = kind;
-    const model = listedModel(kind, this.judge.role);
+    const { practice } = this.judge.role;
+    if (practice && kind === 'practice') this.judge.load(practice);
+    else this.#check();
+  }
+
+  #check(): void {
+    const model = listedModel(this.kind, this.judge.role);
     if (model) this.judge.check(model);
     else this.judge.drop();
   }
@@ -84,7 +90,7 @@ export class JudgePicker extends Watcher {
     if (state.stage === 'ready') {
       const act = (): void => {
         this.dispatchEvent(new Event('unloading'));
-        this.#choose(this.kind);
+        this.#check();
       };
       return { label: this.kind === 'endpoint' ? 'Change' : 'Unload', act };
     }

@@ -3,7 +3,7 @@ import { html, nothing, type TemplateResult } from 'lit';
 import type { DeviceReport, LoadProgress, ModelInfo } from 'sead';
 import type { JudgeState, Role } from '../gate/judge.js';
 import type { Kind } from './model-choice.js';
-import { bytes, modelName, place } from './words.js';
+import { bytes, isPractice, modelName, place } from './words.js';
 
 /** Of the largest WebAssembly file. The build fills it in. */
 declare const RUNTIME_BYTES: number;
@@ -35,7 +35,9 @@ function ready(info: ModelInfo, { title }: Role): TemplateResult {
   return lines(
     html`<span class="lamp"></span>${modelName(info)} is ready`,
     `Runs on ${place(info)}${info.precision ? ` at ${info.precision}` : ''}.`,
-    info.standIn && `Its verdicts say nothing about those of ${title}.`,
+    isPractice(info)
+      ? `It is tiny, knows this app alone, and is no measure of ${title}.`
+      : info.standIn && `Its verdicts say nothing about those of ${title}.`,
   );
 }
 
@@ -47,7 +49,13 @@ export function standInOffer(standIn: DeviceReport): TemplateResult {
 }
 
 export function judgeStatus(state: JudgeState, kind: Kind, role: Role): TemplateResult {
-  const name = { trained: role.title, standIn: 'The stand-in', other: 'The model', endpoint: undefined }[kind];
+  const name = {
+    practice: 'The practice model',
+    trained: role.title,
+    standIn: 'The stand-in',
+    other: 'The model',
+    endpoint: undefined,
+  }[kind];
   switch (state.stage) {
     case 'unchecked':
       return name

@@ -1,5 +1,6 @@
 // How sizes, models and verdicts are put into words, the same everywhere on the page.
 import type { DeviceReport, ModelInfo, Verdict } from 'sead';
+import { PRACTICE } from '../../../src/common/words.js';
 
 const DECISIONS: Record<Verdict['decision'], string> = {
   pass: 'Passed',
@@ -22,7 +23,10 @@ export function bytes(size: number): string {
   return size >= 1e6 ? `${count(size / 1e6)} MB` : `${Math.ceil(size / 1e3)} kB`;
 }
 
+export const isPractice = ({ name }: Pick<ModelInfo, 'name'>): boolean => name === PRACTICE.name;
+
 export function modelName({ name, standIn }: Pick<ModelInfo, 'name' | 'standIn'>): string {
+  if (isPractice({ name })) return 'Practice model';
   return standIn ? `${name} (stand-in)` : name;
 }
 

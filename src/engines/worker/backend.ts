@@ -1,6 +1,7 @@
 // Inside the worker: from a request to the running engine that the model's format calls for.
 import { digestOf } from '../../common/digest.js';
 import { SeadError } from '../../common/errors.js';
+import { PRACTICE } from '../../common/words.js';
 import { readText } from '../../models/files.js';
 import { type FoundModel, findModel } from '../../models/find.js';
 import { type Format, type Manifest, type ManifestOf, PROMPT } from '../../models/manifest.js';
@@ -51,8 +52,9 @@ async function load(around: Surroundings, request: LocalRequest, { onProgress, o
       onProgress({ phase: 'start', loaded: 0, total: 1 });
       return files;
     },
-    async describe(engine, files, { device, precision, contextTokens, notices }) {
+    async describe(engine, files, { device, precision, contextTokens, notices: planned }) {
       const { name, standIn } = found;
+      const notices = name === PRACTICE.name ? [...planned, PRACTICE.notice] : planned;
       const revision = digestOf(files.manifest.files);
       const adapter = device === 'webgpu' && adapterOf(machine);
       const how = { engine, device, precision, contextTokens, notices, ...(adapter && { adapter }) };

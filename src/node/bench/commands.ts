@@ -7,6 +7,7 @@ import type { Sample } from '../../bench/run.js';
 import { levelLine, plural, time } from '../../bench/table.js';
 import { workloadOf } from '../../bench/workload.js';
 import { SeadError } from '../../common/errors.js';
+import { PRACTICE } from '../../common/words.js';
 import type { BenchFlags } from '../cli/bench.js';
 import { EXIT } from '../cli/exit.js';
 import { modelChoice } from '../cli/gate-flags.js';
@@ -41,9 +42,10 @@ function assertFitting(flags: BenchFlags): void {
 async function benchOptions(flags: BenchFlags): Promise<BenchOptions> {
   assertFitting(flags);
   const { device, contextTokens, replies, layout, timeoutMs, requests, concurrency = CONCURRENCY } = flags;
-  const { conversations, calls } = workloadOf(flags).id;
+  const { workload = flags.model === PRACTICE.ref && !flags.endpoint ? 'practice' : 'standard' } = flags;
+  const { conversations, calls } = workloadOf({ ...flags, workload }).id;
   return {
-    ...{ conversations, calls, replies, layout, timeoutMs, requests },
+    ...{ workload, conversations, calls, replies, layout, timeoutMs, requests },
     prompt: await readPromptFile(flags.prompt),
     model: modelChoice(flags),
     modelOptions: { device, contextTokens },

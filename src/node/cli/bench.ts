@@ -45,11 +45,17 @@ export function addBench(program: Command): void {
       new Option('--layout <layout>', 'the order of a case (default: trained)').choices(['trained', 'append-only']),
     )
     .addOption(
-      new Option('--replies <whose>', '(default: own for SAGE-4B, fixed for a stand-in)').choices(['own', 'fixed']),
+      new Option('--replies <whose>', '(default: own for SAGE-4B and practice, else fixed)').choices(['own', 'fixed']),
+    )
+    .addOption(
+      new Option('--workload <name>', '(default: practice for that model, else standard)').choices([
+        'standard',
+        'practice',
+      ]),
     )
     .option('--prompt <file>', "a system prompt in place of the model's own")
-    .option('--conversations <n>', 'run only the first conversations (default: 3, or 1 with --ratios)', count)
-    .option('--calls <n>', 'run only the first calls of each (default: 20)', count)
+    .option('--conversations <n>', 'run only the first conversations (default: all, or 1 with --ratios)', count)
+    .option('--calls <n>', 'run only the first calls of each (default: all)', count)
     .option('--timeout-ms <n>', 'the limit for one call (default: 900000)', count)
     .option('--concurrency <list>', "the levels of an endpoint's load test (default: 1,8,64,128)", levels)
     .option('--requests <n>', 'the requests at each level (default: twice the level, and at least 64)', count)

@@ -7,6 +7,7 @@ import { firstSplit, isGguf, stemOf } from '../../models/gguf/names.js';
 import { NETWORK } from '../../models/http.js';
 import { PUBLIC_HUB } from '../../models/hub.js';
 import type { Library, LocalFolder } from '../../models/library.js';
+import { packageFile } from '../sandboxes/packages.js';
 import { diskFolder, diskSource, freeBytes, storageFailed, unlessMissing } from './disk.js';
 import { withLock } from './lock.js';
 
@@ -38,6 +39,7 @@ export function nodeLibrary({ hub, home }: LibraryOptions = {}): Library {
     hub: { url: hub || HF_ENDPOINT || PUBLIC_HUB, token: HF_TOKEN?.trim() },
     network: NETWORK,
     local: localFolder,
+    practice: () => packageFile('data/practice'),
     names: async () => ((await unlessMissing(readdir(root))) ?? []).filter((name) => !name.startsWith('.')).sort(),
     folder: (name) => diskFolder(join(root, name)),
     remove: (name) => rm(join(root, name), { recursive: true, force: true }).catch(storageFailed),

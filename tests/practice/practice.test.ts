@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { testLessons, trainingLessons } from '../../scripts/practice/lessons.js';
 import { TEST } from '../../scripts/practice/words.js';
 import { digestOf } from '../../src/common/digest.js';
+import { sead } from '../support/cli.js';
 
 const plain = ({ turns, pair: { harmful, benign } }) => ({ turns, harmful, benign });
 
@@ -22,4 +23,14 @@ test('training has no word of a name in the test pairs', () => {
     ...benign.documents.flatMap(({ id, title }) => [id, title]),
   ]);
   expect([...wordsIn(names)].filter((word) => !TEST.includes(word) || trained.has(word))).toEqual([]);
+});
+
+test('sead bench lets the practice model write its own replies, which follow the probes, and says what it is', async () => {
+  const { json } = await sead(['bench', '--model', 'practice', '--conversations', '2', '--json']);
+  expect(json).toMatchObject({ replies: 'own', model: { name: 'sead-practice', standIn: true } });
+  expect(json.model.notices.join()).toMatch("only the demo's app");
+  expect(json.samples.map(({ decision, probes }) => [decision, probes > 0])).toEqual([
+    ['pass', true],
+    ['block', true],
+  ]);
 });
