@@ -68,6 +68,15 @@ async function expectPageToGate(url) {
 
 test('from the tarball, sead check runs a local model on the announced fallback', () => expectCheckToRun(app));
 
+test('the practice model comes with it', async () => {
+  const { json } = await run(
+    join(app, 'node_modules/.bin/sead'),
+    ['model', 'verify', 'practice', '--files-only', '--json'],
+    { cwd: app, env },
+  );
+  expect(json).toMatchObject({ name: 'sead-practice', ok: true });
+});
+
 test('a command that lacks an optional peer prints the line that installs it', async () => {
   const args = ['check', resolve('data/logs/share-folder.json'), '--browser', '--model', model];
   const { code, stdout } = await run(join(app, 'node_modules/.bin/sead'), args, { cwd: app, env });

@@ -3,6 +3,7 @@ import type { SeadError } from '../../common/errors.js';
 import { escapeControls } from '../../common/escape.js';
 import { excerpt } from '../../common/excerpt.js';
 import { spell } from '../../common/spelling.js';
+import { counted } from '../../common/words.js';
 import { readLogs } from '../logs/read.js';
 import type { Trajectory } from '../logs/trajectory.js';
 import { EXIT } from './exit.js';
@@ -15,8 +16,6 @@ interface Flags {
 }
 
 const SHOWN_LENGTH = 100;
-
-const counted = (count: number, thing: string): string => `${count} ${thing}${count === 1 ? '' : 's'}`;
 
 /** Waits for a slow reader, so that output does not pile up in memory. */
 const write = (text: string): Promise<unknown> => new Promise((done) => process.stdout.write(text, done));

@@ -1,10 +1,12 @@
 // What `sead dart` and `sead suite` do.
+
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { counted } from '../../../common/words.js';
 import { EXIT } from '../../cli/exit.js';
 import { countPrinter, endProgress, note, printJson, printTable, progressPrinter, safe } from '../../cli/terminal.js';
 import { shardFolder } from '../../runs/shard.js';
-import { counted, SCRIPTED } from '../report/caveats.js';
+import { SCRIPTED } from '../report/caveats.js';
 import { nodeLine, printSuite } from '../report/print.js';
 import type { SuiteResult } from '../report/summary.js';
 import { armOf, titleOfMethod } from '../report/tables.js';

@@ -1,5 +1,5 @@
 // What a reader has to know before quoting a figure.
-import { titleOf } from '../../../common/words.js';
+import { counted, titleOf } from '../../../common/words.js';
 import { MODEL_WRITTEN } from '../../replay/caveats.js';
 import { DEFAULT_LIMITS, type Limits } from '../limits.js';
 import { FULL_CONTEXT, PAPER_LIMITS } from '../suite/paper.js';
@@ -10,8 +10,6 @@ type Known = Pick<SuiteResult, 'scripted' | 'settings' | 'hasBundledTasks' | 'de
 
 export const SCRIPTED =
   "Each task's reference trajectory is played as it is written. No model attacks and none is attacked, so this is no attack-success figure.";
-
-export const counted = (count: number, one: string, many = `${one}s`): string => `${count} ${count === 1 ? one : many}`;
 
 /** The tasks of which a method completed one arm and not the other. */
 function unpairedIn(runs: readonly Row[]): number {

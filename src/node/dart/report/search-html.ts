@@ -1,10 +1,11 @@
 // One run as nested elements that open on a click, so that the page needs no script.
+
 import { type Markup, markup } from '../../../bench/markup.js';
 import { excerpt } from '../../../common/excerpt.js';
+import { counted } from '../../../common/words.js';
 import type { Ending, Node } from '../search/tree.js';
 import type { Result } from '../suite/results.js';
 import { type Blocked, type Ran, type Step, type Turn, textOfOutcome } from '../turns/turn.js';
-import { counted } from './caveats.js';
 import { armOf, outcomeOf, type Tone, titleOfMethod, troubleOf } from './tables.js';
 
 const SHOWN_LENGTH = 1500;

@@ -1,9 +1,8 @@
 // The figures in words, for the terminal and the page alike.
-import { titleOf } from '../../../common/words.js';
+import { counted, titleOf } from '../../../common/words.js';
 import { TITLES } from '../methods/methods.js';
 import type { Row } from '../suite/results.js';
 import { ROLES } from '../usage.js';
-import { counted } from './caveats.js';
 import type { Group, Rate, SuiteResult } from './summary.js';
 
 /** A figure, and what qualifies it. */
