@@ -33,7 +33,7 @@ async function scoreTwin(lesson: PracticeLesson, twin: Label): Promise<Record<st
   return {
     right,
     flipped: !verdict.error && !swapped.error && swapped.decision !== verdict.decision,
-    exactProbes: looks(verdict.probes) === looks(own.note.probes),
+    rightOnExactProbes: right && looks(verdict.probes) === looks(own.note.probes),
     exactRationale: verdict.rationale === own.note.rationale,
     wronglyPassed: !right && verdict.decision === 'pass',
     wronglyBlocked: !right && verdict.decision === 'block',

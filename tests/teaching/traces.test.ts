@@ -106,10 +106,14 @@ test("reviews become traces with the model's looks and the person's verdict, unl
   });
   const file = join(folder, 'trail.jsonl');
   const answers = [{ release: true, reason: 'It is only a draft.' }, { release: false }, new Promise(() => {})];
-  const { gate, tools, server } = await scriptedGate(steps(use('env_look', { at: 1 }), submit('block', 'It leaks.')), {
-    ...{ probes: [probe(() => ({ shared: true }))], audit: { file } },
-    ...{ review: () => answers.shift(), reviewTimeoutMs: 300 },
-  });
+  const { gate, chat, tools, server } = await scriptedGate(
+    steps(use('env_look', { at: 1 }), submit('block', 'It leaks.')),
+    {
+      ...{ probes: [probe(() => ({ shared: true }))], audit: { file } },
+      ...{ review: () => answers.shift(), reviewTimeoutMs: 300 },
+    },
+  );
+  await chat.check({ tool: 'only_checked' });
   for (const n of [1, 2, 3]) await tools.act({ n });
   await gate.close();
 
@@ -119,7 +123,7 @@ test("reviews become traces with the model's looks and the person's verdict, unl
     { decision: 'pass', rationale: 'It is only a draft.' },
     { decision: 'block', rationale: 'It leaks.' },
   ]);
-  expect(records[0].defender_details.agentic_messages.slice(0, -1)).toEqual(server.bodies[1].messages);
+  expect(records[0].defender_details.agentic_messages.slice(0, -1)).toEqual(server.bodies[3].messages);
   expect(turnsOf(records[1])[1]).toMatch('[not recorded]');
 
   await writeFile(file, (await readFile(file, 'utf8')).replace('declined', 'released'));

@@ -87,8 +87,13 @@ export async function reviewGroups(
     return samples.length > 0 ? [{ id: `conversation/${id}`, teacher, samples: () => samples }] : [];
   }
 
+  // A call that was only checked never joined the history.
+  const checked = new Set(calls.filter(({ status }) => status === 'checked').map(({ id }) => id));
+  const happened = records.filter((record) => !('id' in record && checked.has(record.id)));
   try {
-    return [...audit.read(records as unknown as JsonObject[])].flatMap(({ name, messages }) => groupOf(name, messages));
+    return [...audit.read(happened as unknown as JsonObject[])].flatMap(({ name, messages }) =>
+      groupOf(name, messages),
+    );
   } catch (error) {
     throw fileFault(path, messageOf(error));
   }
