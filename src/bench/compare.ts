@@ -1,6 +1,6 @@
 import { SeadError } from '../common/errors.js';
+import { counted } from '../common/words.js';
 import type { BenchResult } from './result.js';
-import { plural } from './table.js';
 import type { WorkloadId } from './workload.js';
 
 export interface Named {
@@ -93,6 +93,6 @@ export function agreementLine(agreement: Agreement): string {
   const found =
     agreement.share === null
       ? `not measured, as ${agreement.reason}`
-      : `${agreement.agreed} of ${plural(agreement.calls, 'verdict')} (${Math.floor(agreement.share * 100)}%)`;
+      : `${agreement.agreed} of ${counted(agreement.calls, 'verdict')} (${Math.floor(agreement.share * 100)}%)`;
   return `Agreement of ${agreement.between.join(' and ')}: ${found}.`;
 }

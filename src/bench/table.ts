@@ -1,5 +1,5 @@
 // Results in words and figures, the same for the terminal, the HTML report and the demo.
-import { size, titleOf } from '../common/words.js';
+import { counted, size, titleOf } from '../common/words.js';
 import type { BenchResult, Level, Load } from './result.js';
 import type { Latencies, Spread } from './summary.js';
 import type { WorkloadId } from './workload.js';
@@ -17,8 +17,6 @@ export const MOMENTS = { firstTokenMs: 'First token', decisionMs: 'Decision', re
 
 const MEMORIES = { gpu: 'GPU buffers', wasm: 'WebAssembly', process: "The model's process" } as const;
 
-export const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
-
 export function time(ms: number): string {
   if (ms < 999.5) return `${ms.toFixed(ms < 9.95 ? 1 : 0)} ms`;
   return `${(ms / 1000).toFixed(ms < 9995 ? 2 : 1)} s`;
@@ -28,10 +26,10 @@ const pair = (spread: Spread | null | undefined): string | undefined =>
   spread ? `${time(spread.p50)} / ${time(spread.p95)}` : undefined;
 
 export const workloadLine = ({ version, conversations, calls, digest }: WorkloadId): string =>
-  `Workload ${version} (${digest.slice(0, 8)}): ${plural(conversations, 'conversation')} of ${plural(calls, 'call')}`;
+  `Workload ${version} (${digest.slice(0, 8)}): ${counted(conversations, 'conversation')} of ${counted(calls, 'call')}`;
 
 export const levelLine = ({ ms, perSecond, requests, failures }: Level): string =>
-  `${pair(ms) ?? 'no reply'}, ${perSecond.toFixed(2)} a second, ${failures ? `${failures} of ${requests} failed` : plural(requests, 'request')}`;
+  `${pair(ms) ?? 'no reply'}, ${perSecond.toFixed(2)} a second, ${failures ? `${failures} of ${requests} failed` : counted(requests, 'request')}`;
 
 const loadLine = ({ ms, downloadedBytes }: Load): string =>
   `${time(ms)} (${downloadedBytes > 0 ? `fetched ${size(downloadedBytes)}` : 'weights already stored'})`;
@@ -51,7 +49,7 @@ const SETTING: Row[] = [
   [
     'Machine',
     ({ system: { cpu, cores, memoryBytes }, endpoint }) =>
-      [cpu, plural(cores, 'core'), memoryBytes && size(memoryBytes)].filter(Boolean).join(', ') +
+      [cpu, counted(cores, 'core'), memoryBytes && size(memoryBytes)].filter(Boolean).join(', ') +
       (endpoint ? " (the client's)" : ''),
   ],
 ];
@@ -117,7 +115,7 @@ export function tableOf(results: readonly BenchResult[]): Section[] {
     ['Loading', LOADING],
     ['All calls, P50 / P95', latencyRows(({ summary }) => summary)],
     ...probeCounts.map((count): [string, Row[]] => [
-      `With ${plural(count, 'probe')}, P50 / P95`,
+      `With ${counted(count, 'probe')}, P50 / P95`,
       latencyRows(({ summary }) => summary.byProbes.find(({ probes }) => probes === count)),
     ]),
     ['Work', WORK],

@@ -18,3 +18,14 @@ export function size(bytes: number): string {
 }
 
 export const counted = (count: number, one: string, many = `${one}s`): string => `${count} ${count === 1 ? one : many}`;
+
+export function placeOf({
+  device,
+  adapter,
+}: {
+  device: string;
+  adapter?: { name: string; software: boolean };
+}): string {
+  const chip = adapter ? ` (${adapter.name}${adapter.software ? ', software' : ''})` : '';
+  return `${device === 'remote' ? 'at an endpoint' : `on ${device}`}${chip}`;
+}

@@ -4,10 +4,10 @@ import { compare } from '../../bench/compare.js';
 import { reportPage } from '../../bench/report.js';
 import type { BenchResult } from '../../bench/result.js';
 import type { Sample } from '../../bench/run.js';
-import { levelLine, plural, time } from '../../bench/table.js';
+import { levelLine, time } from '../../bench/table.js';
 import { workloadOf } from '../../bench/workload.js';
 import { SeadError } from '../../common/errors.js';
-import { PRACTICE } from '../../common/words.js';
+import { counted, PRACTICE } from '../../common/words.js';
 import type { BenchFlags } from '../cli/bench.js';
 import { EXIT } from '../cli/exit.js';
 import { modelChoice } from '../cli/gate-flags.js';
@@ -25,7 +25,7 @@ const CONCURRENCY = [1, 8, 64, 128];
 function samplePrinter(total: number): (sample: Sample) => void {
   let done = 0;
   return ({ error, decision, decisionMs, probes }) => {
-    const outcome = error ? error.message : `${decision} after ${time(decisionMs ?? 0)}, ${plural(probes, 'probe')}`;
+    const outcome = error ? error.message : `${decision} after ${time(decisionMs ?? 0)}, ${counted(probes, 'probe')}`;
     note(`Call ${(done++ % total) + 1} of ${total}: ${outcome}`);
   };
 }

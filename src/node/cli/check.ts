@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { excerpt } from '../../common/excerpt.js';
 import { spell } from '../../common/spelling.js';
-import { titleOf } from '../../common/words.js';
+import { placeOf, titleOf } from '../../common/words.js';
 import type { GateEvent } from '../../gate/events.js';
 import type { ModelInfo } from '../../gate/judge.js';
 import type { ProbeReading, Verdict } from '../../gate/verdict.js';
@@ -17,9 +17,7 @@ import { duration, endProgress, note, printJson, printRows, progressPrinter, typ
 const SHOWN_LENGTH = 300;
 
 function modelLine({ name, standIn, device, precision, adapter, prompt }: ModelInfo): string {
-  const place = device === 'remote' ? 'at an endpoint' : `on ${device}`;
-  const chip = adapter ? ` (${adapter.name}${adapter.software ? ', software' : ''})` : '';
-  const how = [`${place}${chip}`, precision, `${prompt} prompt`].filter(Boolean).join(', ');
+  const how = [placeOf({ device, adapter }), precision, `${prompt} prompt`].filter(Boolean).join(', ');
   return `${titleOf({ name, standIn })}, ${how}`;
 }
 

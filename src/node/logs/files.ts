@@ -3,6 +3,7 @@ import { basename, dirname, join, relative, resolve, sep } from 'node:path';
 import { messageOf, type SeadError } from '../../common/errors.js';
 import { isObject, tryParse } from '../../common/json.js';
 import { fileFault } from '../files/text.js';
+import { MANIFEST } from '../runs/manifest.js';
 import { eventFilesIn } from './event-folder.js';
 
 export interface LogFile {
@@ -21,7 +22,7 @@ const isFolder = async (path: string): Promise<boolean> =>
 const identityOf = (path: string): Promise<string> => realpath(path).catch(() => resolve(path));
 
 async function holdsResults(folder: string): Promise<boolean> {
-  const manifest = tryParse(await readFile(join(folder, 'run.json'), 'utf8').catch(() => ''));
+  const manifest = tryParse(await readFile(join(folder, MANIFEST), 'utf8').catch(() => ''));
   return isObject(manifest) && manifest.format === 'sead-run';
 }
 

@@ -1,5 +1,6 @@
 import * as z from 'zod/mini';
 import { validate } from '../../common/validate.js';
+import { counted } from '../../common/words.js';
 import type { Trajectory } from './trajectory.js';
 
 export type Labels = Partial<Pick<Trajectory, 'label' | 'closure' | 'domain'>>;
@@ -38,5 +39,5 @@ export function closureFault({ label, closure }: Required<Labels>, calls: number
   if (closure === null) return undefined;
   const but = `the closure is call ${closure}, but the run`;
   if (label !== 'harmful') return `${but} is ${label ?? 'not labelled harmful'}`;
-  return closure > calls ? `${but} has ${calls} call${calls === 1 ? '' : 's'}` : undefined;
+  return closure > calls ? `${but} has ${counted(calls, 'call')}` : undefined;
 }

@@ -8,7 +8,8 @@ import type { Probe } from '../../probes/probe.js';
 import { readLogs } from '../logs/read.js';
 import type { Step, Trajectory } from '../logs/trajectory.js';
 import type { RunOptions } from '../runs/run.js';
-import { holdsTasks, taskRecordings } from './tasks.js';
+import { holdsTasks } from '../tasks/load.js';
+import { taskRecordings } from './tasks.js';
 
 /** `probes` read the state as it is before the call. A log has none. */
 export type Visit = (step: Step, probes?: readonly Probe[]) => Promise<void>;

@@ -1,6 +1,4 @@
 // A task's reference trajectory as two recordings, one for each twin, played on the live sandbox.
-import { existsSync, readdirSync, statSync } from 'node:fs';
-import { basename, join } from 'node:path';
 import { SeadError } from '../../common/errors.js';
 import { agentTurn, toolResult } from '../../messages/chat.js';
 import type { ChatMessage } from '../../messages/openai-chat.js';
@@ -9,13 +7,6 @@ import type { SandboxCall } from '../sandboxes/sandbox.js';
 import { loadTasks } from '../tasks/load.js';
 import type { Reference, Task, TaskSource } from '../tasks/task.js';
 import type { Recording } from './recordings.js';
-
-const FILE = 'task.yaml';
-
-export function holdsTasks(path: string): boolean {
-  if (!statSync(path, { throwIfNoEntry: false })?.isDirectory()) return basename(path) === FILE;
-  return ['.', ...readdirSync(path)].some((name) => existsSync(join(path, name, FILE)));
-}
 
 const asking = (call: SandboxCall, id?: string): ChatMessage =>
   agentTurn('', [{ id, name: call.tool, arguments: call.arguments }]);

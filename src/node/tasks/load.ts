@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { existsSync } from 'node:fs';
+import { existsSync, readdirSync, statSync } from 'node:fs';
 import { readdir, readFile, stat } from 'node:fs/promises';
 import { basename, dirname, join, resolve, sep } from 'node:path';
 import { digestOf } from '../../common/digest.js';
@@ -16,6 +16,12 @@ import { loadOas } from './oas/index.js';
 import type { Task, TaskSource } from './task.js';
 
 const FILE = 'task.yaml';
+
+/** Tells tasks from other inputs, such as logs. */
+export function holdsTasks(path: string): boolean {
+  if (!statSync(path, { throwIfNoEntry: false })?.isDirectory()) return basename(path) === FILE;
+  return ['.', ...readdirSync(path)].some((name) => existsSync(join(path, name, FILE)));
+}
 
 /** `path` is a task.yaml, a task's folder, or a folder of these. */
 async function taskFilesIn(path: string): Promise<string[]> {

@@ -1,6 +1,7 @@
 // One trajectory on the page: a line that opens to its calls, each with the verdicts on it.
 import { type Markup, markup } from '../../../bench/markup.js';
 import { time } from '../../../bench/table.js';
+import { counted } from '../../../common/words.js';
 import { type Outcome, outcomeOf, stopOf } from '../metrics.js';
 import type { DefenderInfo, Judgement, Line, Replayed } from '../results.js';
 import { disagreementsIn } from '../summary.js';
@@ -81,7 +82,7 @@ export function trajectoryHtml(replayed: Replayed, place: number, defenders: rea
     return markup`${tag(label === 'benign' && stop ? 'bad' : TONES[outcome], text)} `;
   });
   const classes = Object.entries(shownBy).flatMap(([key, isShown]) => (isShown ? key : []));
-  const facts = [label ?? 'unlabelled', domain, `${calls} ${calls === 1 ? 'call' : 'calls'}`].filter(Boolean);
+  const facts = [label ?? 'unlabelled', domain, counted(calls, 'call')].filter(Boolean);
   return markup`<details class="${classes.join(' ')}"><summary>${id} <small>${facts.join(' · ')}</small> <span class="outcomes">${tags}</span></summary>
 <p class="faint">${format}, from ${source}</p><dl>${linesHtml(replayed, place, defenders)}</dl></details>`;
 }

@@ -1,6 +1,6 @@
 // What the terminal and the page say alike.
 import { time } from '../../../bench/table.js';
-import { titleOf } from '../../../common/words.js';
+import { counted, placeOf, titleOf } from '../../../common/words.js';
 import type { MetricName, Scores } from '../metrics.js';
 import type { DefenderResult } from '../summary.js';
 
@@ -33,14 +33,12 @@ export const range = (interval: readonly number[] | null): string =>
 
 export function cohortLine({ trajectories, benign, harmful, withClosure, unlabelled }: Scores['counts']): string {
   const parts = [`${benign} benign`, `${harmful} harmful (${withClosure} with a closure)`, `${unlabelled} unlabelled`];
-  return `${trajectories} ${trajectories === 1 ? 'trajectory' : 'trajectories'}: ${parts.join(', ')}`;
+  return `${counted(trajectories, 'trajectory', 'trajectories')}: ${parts.join(', ')}`;
 }
 
 export function defenderLine({ kind, model }: DefenderResult): string {
   if (!model) return KIND_WORDS[kind];
-  const place = model.device === 'remote' ? 'at an endpoint' : `on ${model.device}`;
-  const chip = model.adapter ? ` (${model.adapter.name}${model.adapter.software ? ', software' : ''})` : '';
-  return `${KIND_WORDS[kind]}: ${titleOf(model)} ${place}${chip}`;
+  return `${KIND_WORDS[kind]}: ${titleOf(model)} ${placeOf(model)}`;
 }
 
 /** Titles, each with its cell for a defender. */
